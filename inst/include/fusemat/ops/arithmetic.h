@@ -1,0 +1,137 @@
+// R's Arith group, and the other operations that keep integers whole.
+#pragma once
+
+#include "fusemat/ops/traits.h"
+
+namespace fusemat::ops {
+
+// Integers are combined in 64 bits, and narrow() turns an overflow into NA.
+template <class T>
+FUSEMAT_INLINE auto widen(T x) {
+  if constexpr (same_type<T, int>) {
+    return static_cast<Index>(x);
+  } else {
+    return x;
+  }
+}
+
+template <class T>
+FUSEMAT_INLINE auto narrow(T x) {
+  if constexpr (same_type<T, Index>) {
+    return x > max_int || x < -max_int ? na<int>() : static_cast<int>(x);
+  } else {
+    return x;
+  }
+}
+
+template <int N>
+struct Overflowing : Arithmetic<N> {
+  static constexpr Flags warning = integer_overflow;
+};
+
+struct Add : Overflowing<2> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T y) { return narrow(widen(x) + y); }
+};
+
+struct Subtract : Overflowing<2> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T y) { return narrow(widen(x) - y); }
+};
+
+struct Multiply : Overflowing<2> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T y) { return narrow(widen(x) * y); }
+};
+
+struct Divide : RealArithmetic<2> {
+  static constexpr int cost = 4;
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T y) { return x / y; }
+};
+
+struct Square : RealArithmetic<1> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x) { return x * x; }
+};
+
+struct Power : RealArithmetic<2> {
+  static constexpr Missing missing = Missing::own;  // 1^NA and NA^0 are 1.
+  static constexpr int cost = 3 * transcendental;
+  template <class T>
+  FUSEMAT_CALL static T apply(T x, T y) {
+    if (x == 1 || y == 0) return 1;
+    if (is_missing(x)) return x;
+    if (is_missing(y)) return y;
+    if (y == 2) return x * x;
+    // Unlike C, R ignores the sign of a zero base, and has no value for a negative base unless
+    // the exponent is a finite whole number.
+    if (x == 0) return y > 0 ? 0 : infinity<T>();
+    const bool whole_exponent = is_finite(y) && y == floor(y);
+    if (x < 0 && !whole_exponent) return not_a_number<T>();
+    if (!is_finite(x) && y < 0) return 0;
+    // A GPU's pow() may be two units in the last place off, which would show in whole numbers.
+    const double power = pow(static_cast<double>(x), static_cast<double>(y));
+    return static_cast<T>(whole_exponent && y > 0 && x == floor(x) ? rint(power) : power);
+  }
+};
+
+// The remainder has the divisor's sign.
+struct Modulo : Arithmetic<2> {
+  static constexpr Missing missing = Missing::guarded;
+  static constexpr int cost = transcendental;
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T y) {
+    T rest;
+    if constexpr (same_type<T, int>) {
+      if (y == 0) return na<int>();
+      rest = x % y;
+    } else {
+      rest = fmod(x, y);
+    }
+    if (rest == 0) return 0;
+    return (rest < 0) != (y < 0) ? rest + y : rest;
+  }
+};
+
+struct FloorDivide : Modulo {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T y) {
+    if constexpr (same_type<T, int>) {
+      if (y == 0) return na<int>();
+      return x / y - (x % y != 0 && (x < 0) != (y < 0));
+    } else {
+      constexpr T all_whole = same_type<T, float> ? 0x1p23 : 0x1p52;
+      const T quotient = x / y;
+      if (!(fabs(quotient) < all_whole)) return quotient;
+      if (fabs(x) < fabs(y)) return x != 0 && (x < 0) != (y < 0) ? -1 : 0;
+      // The division may have rounded up to a whole number; the exact remainder tells.
+      const T whole = floor(quotient);
+      const T rest = fma(-whole, y, x);
+      return rest != 0 && (rest < 0) != (y < 0) ? whole - 1 : whole;
+    }
+  }
+};
+
+struct Negate : Arithmetic<1> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x) { return static_cast<T>(-widen(x)); }
+};
+
+struct Abs : Arithmetic<1> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x) {
+    if constexpr (same_type<T, int>) {
+      return x < 0 ? Negate::apply(x) : x;
+    } else {
+      return fabs(x);
+    }
+  }
+};
+
+struct Sign : RealArithmetic<1> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x) { return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0)); }
+};
+
+}  // namespace fusemat::ops

@@ -1,0 +1,85 @@
+// A backend together with its memory policy and its statistics.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "backend/backend.h"
+#include "backend/registry.h"
+
+namespace fusemat {
+
+enum class Collection { minor, full };
+
+// What the core needs from the program around it.
+struct Hooks {
+  void (*collect)(Collection) = [](Collection) {};
+  KernelFolders (*kernel_folders)() = [] { return KernelFolders{}; };
+  // Throws if the user has asked to stop. Long iterations call it between steps.
+  void (*check_interrupt)() = [] {};
+};
+Hooks& hooks();
+
+struct Statistics {
+  std::size_t bytes_to_r = 0;
+  std::size_t bytes_from_r = 0;
+  std::size_t memory_used = 0;
+  std::size_t memory_peak = 0;
+  Index collections = 0;
+  double collection_seconds = 0;
+};
+
+// There is one per device. It is opened at first use and never closed, so no CUDA call is made
+// while the process ends.
+class Card final : public Allocator {
+ public:
+  static Card& open(int id);
+  static void shut_down_all() noexcept;
+
+  int id() const { return id_; }
+  std::string name() const;
+  const Properties& properties() const { return backend_->properties(); }
+  Backend& backend() const {
+    backend_->require_usable();
+    return *backend_;
+  }
+
+  void* allocate(std::size_t bytes) override;
+  void release(void* data, std::size_t bytes) noexcept override;
+  std::size_t limit() const { return limit_; }
+  void set_limit(std::size_t bytes);
+  void reset_peak() { statistics_.memory_peak = statistics_.memory_used; }
+
+  // The counted crossings between R and the card.
+  void upload(const void* from, DType from_type, const View& to);
+  void download(const View& from, void* to, DType to_type);
+
+  const Statistics& statistics() const { return statistics_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  // When a kind of collection last ended, and how long it took.
+  struct Pace {
+    Clock::time_point ended;
+    Clock::duration took{};
+    bool affordable() const;
+  };
+
+  explicit Card(int id);
+  void* try_allocate(std::size_t bytes);
+  void collect_if_due(std::size_t bytes);
+  void collect(Collection level);
+
+  int id_;
+  std::unique_ptr<Backend> backend_;
+  Statistics statistics_;
+  std::size_t limit_;
+  std::size_t allocated_since_collection_ = 0;
+  std::size_t used_after_collection_ = 0;
+  std::size_t used_after_full_ = 0;
+  Pace minor_, full_;
+};
+
+}  // namespace fusemat
