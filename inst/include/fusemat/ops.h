@@ -6,6 +6,7 @@
 #include "fusemat/ops/logic.h"
 #include "fusemat/ops/math.h"
 #include "fusemat/ops/random.h"
+#include "fusemat/ops/special.h"
 
 // ROW(functor, the name by which R code asks for it)
 // clang-format off
@@ -62,5 +63,24 @@
   ROW(Tanh, "tanh") \
   ROW(Acosh, "acosh") \
   ROW(Asinh, "asinh") \
-  ROW(Atanh, "atanh")
+  ROW(Atanh, "atanh") \
+  ROW(Round, "round") \
+  ROW(Signif, "signif") \
+  ROW(CosPi, "cospi") \
+  ROW(SinPi, "sinpi") \
+  ROW(TanPi, "tanpi") \
+  ROW(Gamma, "gamma") \
+  ROW(LogGamma, "lgamma") \
+  ROW(Digamma, "digamma") \
+  ROW(Trigamma, "trigamma") \
+  ROW(LogBase, "logb") \
+  ROW(Atan2, "atan2") \
+  ROW(Smaller, "pmin") \
+  ROW(Larger, "pmax") \
+  ROW(SmallerPresent, "pmin.na.rm") \
+  ROW(LargerPresent, "pmax.na.rm") \
+  ROW(Beta, "beta") \
+  ROW(LogBeta, "lbeta") \
+  ROW(Choose, "choose") \
+  ROW(LogChoose, "lchoose")
 // clang-format on
