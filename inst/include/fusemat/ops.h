@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fusemat/ops/arithmetic.h"
+#include "fusemat/ops/distributions.h"
 #include "fusemat/ops/logic.h"
 #include "fusemat/ops/math.h"
 #include "fusemat/ops/random.h"
@@ -82,5 +83,26 @@
   ROW(Beta, "beta") \
   ROW(LogBeta, "lbeta") \
   ROW(Choose, "choose") \
-  ROW(LogChoose, "lchoose")
+  ROW(LogChoose, "lchoose") \
+  ROW(NormalDensity, "dnorm") \
+  ROW(NormalProbability, "pnorm") \
+  ROW(NormalQuantile, "qnorm") \
+  ROW(LogisticDensity, "dlogis") \
+  ROW(LogisticProbability, "plogis") \
+  ROW(LogisticQuantile, "qlogis") \
+  ROW(ExponentialDensity, "dexp") \
+  ROW(ExponentialProbability, "pexp") \
+  ROW(ExponentialQuantile, "qexp") \
+  ROW(StudentDensity, "dt") \
+  ROW(StudentProbability, "pt") \
+  ROW(PoissonDensity, "dpois") \
+  ROW(PoissonProbability, "ppois") \
+  ROW(GammaDensity, "dgamma") \
+  ROW(GammaProbability, "pgamma") \
+  ROW(BetaDensity, "dbeta") \
+  ROW(BetaProbability, "pbeta") \
+  ROW(FisherDensity, "df") \
+  ROW(FisherProbability, "pf") \
+  ROW(BinomialDensity, "dbinom") \
+  ROW(BinomialProbability, "pbinom")
 // clang-format on

@@ -28,6 +28,7 @@ FUSEMAT_SPECIAL(Beta, 2, iterative, beta_function)
 FUSEMAT_SPECIAL(LogBeta, 2, iterative, log_beta)
 FUSEMAT_SPECIAL(Choose, 2, iterative, choose)
 FUSEMAT_SPECIAL(LogChoose, 2, iterative, log_choose)
+#undef FUSEMAT_SPECIAL
 
 struct LogBase : Function<2, 2 * transcendental> {
   template <class T>

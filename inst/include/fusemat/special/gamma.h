@@ -9,6 +9,9 @@ namespace fusemat::special {
 // From here on, the series in Bernoulli numbers below are exact to rounding.
 constexpr double asymptotic_from = 10;
 
+// gamma() is finite up to here.
+constexpr double gamma_overflows = 171;
+
 FUSEMAT_INLINE bool is_gamma_pole(double x) { return x <= 0 && x == floor(x); }
 
 // lgamma(a) less (a - 1/2) log(a) - a + log(2 pi) / 2, for a > 0.
@@ -40,15 +43,24 @@ FUSEMAT_CALL double log_gamma(double x) {
   return x > 0 ? log_gamma_positive(x) : log(pi / fabs(x * sin_pi(x))) - log_gamma_positive(-x);
 }
 
-FUSEMAT_CALL double gamma_function(double x) {
+FUSEMAT_CALL double gamma_positive(double x) {
   constexpr double longest_product = 50;
-  if (is_gamma_pole(x)) return not_a_number();
-  if (x < 0 || x > longest_product) return tgamma(x);
+  if (x > gamma_overflows + 1) return infinity();
+  if (x > longest_product) {
+    // Stirling's power is taken in halves, as it overflows before the result does.
+    const double root = pow(x, x / 2 - 0.25);
+    return root * exp(-x) * root * exp(log_root_two_pi + stirling_error(x));
+  }
   // The recurrence keeps factorials exact for as long as a double can hold them.
   const double fraction = x - floor(x);
   double value = exp(log_gamma_1p(fraction));
   for (int k = 1; k + fraction < x; ++k) value *= k + fraction;
   return x < 1 ? value / x : value;
+}
+
+FUSEMAT_CALL double gamma_function(double x) {
+  if (is_gamma_pole(x)) return not_a_number();
+  return x > 0 ? gamma_positive(x) : -pi / sin_pi(x) / gamma_positive(-x) / x;
 }
 
 FUSEMAT_CALL double digamma(double x) {
@@ -109,10 +121,9 @@ FUSEMAT_CALL double log_beta(double a, double b) {
 }
 
 FUSEMAT_CALL double beta_function(double a, double b) {
-  constexpr double gamma_overflows = 171;
   const double small = fmin(a, b);
   if (small < 1e-300 || a + b > gamma_overflows) return exp(log_beta(a, b));
-  return gamma_function(fmax(a, b)) / gamma_function(a + b) * gamma_function(small);
+  return gamma_positive(fmax(a, b)) / gamma_positive(a + b) * gamma_positive(small);
 }
 
 // choose(n, k) as sign * choose(n', k') with n' >= 0 and, for whole n, k' <= n' / 2.
