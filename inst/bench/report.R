@@ -1,0 +1,89 @@
+# Turns records (one for each row and implementation) into tables.
+
+peers_in <- function(group, peers) {
+  jit <- endsWith(peers, "jit")
+  switch(group,
+    best = peers,
+    eager = peers[!jit],
+    jit = peers[jit],
+    intersect(peers, group)
+  )
+}
+
+# Rounded down, so that a missed target never reads as reached.
+format_ratio <- function(ratio) {
+  ifelse(is.na(ratio), "-", sprintf("%.2fx", floor(100 * ratio) / 100))
+}
+
+format_ms <- function(ms) ifelse(is.na(ms), "failed", trimws(formatC(ms, 3, format = "fg")))
+
+# One line of the table. A target is undecided while a peer that it names has no time.
+summarise_row <- function(row, records) {
+  ours <- records[records$by == "fusemat", ][1, ]
+  others <- records[records$by != "fusemat", ]
+  peers <- stats::setNames(others$ms, others$by)
+
+  groups <- if (is.null(row$targets)) "best" else names(row$targets)
+  ratios <- vapply(groups, function(group) {
+    times <- peers[peers_in(group, names(peers))]
+    if (length(times) > 0) min(times) / ours$ms else NA_real_
+  }, 0)
+  suffix <- ifelse(groups == "best", "", paste0(" ", groups))
+  reached <- c(ratios >= row$targets, ours$collecting < row$max_collecting)
+  data.frame(
+    fusemat = format_ms(ours$ms),
+    collecting = if (is.na(ours$collecting)) "-" else sprintf("%.1f%%", 100 * ours$collecting),
+    peers = toString(paste(names(peers), format_ms(peers))),
+    ratio = toString(format_ratio(ratios)),
+    target = toString(c(
+      sprintf("%gx%s", row$targets, suffix),
+      sprintf("collecting < %g%%", 100 * row$max_collecting)
+    )),
+    met = if (length(reached) == 0) "" else c("yes", "no", "?")[match(all(reached), c(1, 0, NA))]
+  )
+}
+
+summarise <- function(rows, records) {
+  ids <- intersect(names(rows), records$id)
+  lines <- lapply(ids, function(id) summarise_row(rows[[id]], records[records$id == id, ]))
+  cbind(id = ids, do.call(rbind, lines))
+}
+
+print_report <- function(rows, records) {
+  table <- summarise(rows, records)
+  # Where this is well under `fusemat`, a few slow calls (collections, mostly) make the difference.
+  ours <- records[records$by == "fusemat", ]
+  table$call <- format_ms(ours$call_ms[match(table$id, ours$id)])
+  table <- table[c("id", "fusemat", "call", "collecting", "ratio", "target", "met", "peers")]
+  columns <- lapply(names(table), function(name) format(c(name, table[[name]])))
+  failed <- records[records$error != "", ]
+  writeLines(c(
+    paste0(records$hardware[1], "; times in ms"),
+    trimws(do.call(paste, columns)),
+    sprintf("! %s, %s: %s", failed$id, failed$by, substr(failed$error, 1, 200)),
+    sprintf("%d of %d targets met", sum(table$met == "yes"), sum(table$met != ""))
+  ))
+}
+
+markdown_table <- function(rows, records) {
+  table <- summarise(rows, records)
+  table$id <- vapply(rows[table$id], `[[`, "", "label")
+  cells <- lapply(table, function(text) gsub("|", "\\|", text, fixed = TRUE))
+  software <- toString(unique(records$software))
+  c(
+    "", sprintf("Measured on %s, with %s.", records$hardware[1], software), "",
+    "| Operation | fusemat (ms) | Collecting | Peers (ms) | Peer / fusemat | Target | Met |",
+    "|---|--:|--:|---|--:|---|---|",
+    sprintf("| %s |", do.call(paste, c(cells, sep = " | ")))
+  )
+}
+
+# Replaces what stands between the markers with a table for each machine.
+write_tables <- function(rows, machines, page) {
+  markers <- c("<!-- benchmarks: start -->", "<!-- benchmarks: end -->")
+  text <- readLines(page)
+  at <- match(markers, text)
+  if (anyNA(at) || at[1] > at[2]) stop(page, " needs the lines ", toString(markers), call. = FALSE)
+  tables <- unlist(lapply(machines, markdown_table, rows = rows))
+  writeLines(c(text[seq_len(at[1])], tables, "", text[at[2]:length(text)]), page)
+}

@@ -1,0 +1,31 @@
+# What a suite is written with. A file in suites/ evaluates to a list of rows; README.md shows one.
+
+# `inputs()` returns the arguments of `run`. `targets` holds the least ratio of a peer's time to
+# ours, named "best", "eager", "jit" or after one peer. `max_collecting` bounds the share of the
+# time that goes to collecting garbage.
+bench_row <- function(id, label, inputs, run, targets = NULL, max_collecting = NULL) {
+  list(
+    id = id, label = label, inputs = inputs, run = run, targets = targets,
+    max_collecting = max_collecting
+  )
+}
+
+scaled <- function(extent) ceiling(extent * getOption("fusemat.bench.scale", 1))
+
+# Standard normal values, drawn on the card. The extents are those of the full-size benchmark.
+normal <- function(nrows, ncols, type = "double") {
+  x <- fusemat::gpumat(fusemat::card(), scaled(nrows), scaled(ncols), type = type)
+  x$fill_rnorm(sample.int(1e6, 1))
+  fusemat::gpuarray(x)
+}
+
+# Returns every suite's rows, named "suite/id".
+load_rows <- function(folder) {
+  suites <- lapply(list.files(file.path(folder, "suites"), "\\.R$", full.names = TRUE), \(file) {
+    rows <- source(file, local = new.env(parent = globalenv()))$value
+    ids <- vapply(rows, `[[`, "", "id")
+    stopifnot(!anyDuplicated(ids))
+    stats::setNames(rows, paste0(sub("\\.R$", "/", basename(file)), ids))
+  })
+  do.call(c, suites)
+}
