@@ -48,9 +48,9 @@ run_file <- function(file, saved) {
 print_problems <- function(results) {
   problems <- unique(results[results$kind %in% c("failure", "error", "warning"), ])
   # An expectation inside a loop can fail thousands of times.
-  repeats <- table(problems$place)
-  problems <- problems[!duplicated(problems[c("kind", "place")]), ]
-  others <- as.vector(repeats[problems$place]) - 1
+  key <- paste(problems$kind, problems$place)
+  problems <- problems[!duplicated(key), ]
+  others <- as.vector(table(key)[unique(key)]) - 1
   cat(sep = "", sprintf(
     "%s %s%s\n  %s\n", toupper(problems$kind), problems$place,
     ifelse(others > 0, sprintf(" (and %d more there)", others), ""),
