@@ -37,7 +37,8 @@ class Blas {
   // c = alpha a b + beta c, in float or double. NaN and Inf propagate; c is not read if beta is 0.
   virtual void gemm(double alpha, const Factor& a, const Factor& b, double beta, const View& c) = 0;
   // The same for one triangle of c = alpha a a' + beta c.
-  virtual void syrk(Triangle triangle, double alpha, const Factor& a, double beta, const View& c) = 0;
+  virtual void syrk(Triangle triangle, double alpha, const Factor& a, double beta,
+                    const View& c) = 0;
   // Copies the given triangle of a square matrix onto the other one.
   virtual void mirror(Triangle source, const View& a) = 0;
 };

@@ -19,7 +19,9 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Allocator& allocator, std::size_t bytes)
-      : allocator_(&allocator), data_(bytes > 0 ? allocator.allocate(bytes) : nullptr), bytes_(bytes) {}
+      : allocator_(&allocator),
+        data_(bytes > 0 ? allocator.allocate(bytes) : nullptr),
+        bytes_(bytes) {}
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     Buffer(std::move(other)).swap(*this);
@@ -30,7 +32,9 @@ class Buffer {
   }
 
   template <class T = void>
-  T* data() const { return static_cast<T*>(data_); }
+  T* data() const {
+    return static_cast<T*>(data_);
+  }
   std::size_t bytes() const { return bytes_; }
 
  private:

@@ -13,7 +13,9 @@ struct View {
 
   Index size() const { return rows * cols; }
   template <class T>
-  T* as() const { return static_cast<T*>(data); }
+  T* as() const {
+    return static_cast<T*>(data);
+  }
   View block(Index row, Index col, Index height, Index width) const {
     return {element(data, type, row + col * ld), type, height, width, ld};
   }

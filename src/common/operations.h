@@ -24,8 +24,12 @@ struct OpInfo {
 };
 
 inline constexpr OpInfo operation_table[] = {
-#define FUSEMAT_ROW(Functor, name)                                                 \
-  {name, #Functor, ops::Functor::arity, ops::Functor::promote, ops::Functor::yield, \
+#define FUSEMAT_ROW(Functor, name) \
+  {name,                           \
+   #Functor,                       \
+   ops::Functor::arity,            \
+   ops::Functor::promote,          \
+   ops::Functor::yield,            \
    ops::Functor::cost},
     FUSEMAT_OPERATIONS(FUSEMAT_ROW)
 #undef FUSEMAT_ROW
@@ -33,7 +37,9 @@ inline constexpr OpInfo operation_table[] = {
 
 constexpr const OpInfo& info(Op op) { return operation_table[static_cast<int>(op)]; }
 constexpr unsigned char opcode_of(Op op) { return first_operation + static_cast<int>(op); }
-constexpr Op op_of(const Instruction& step) { return static_cast<Op>(step.opcode - first_operation); }
+constexpr Op op_of(const Instruction& step) {
+  return static_cast<Op>(step.opcode - first_operation);
+}
 
 // How many slots an instruction reads.
 constexpr int arity_of(const Instruction& step) {

@@ -10,7 +10,8 @@ namespace fusemat {
 // How many forks lie between the process that loaded the package and this one.
 int fork_depth();
 
-// OpenMP's limit, or 1 in a forked child, where the parent's threads are gone and a team would hang.
+// OpenMP's limit, or 1 in a forked child, where the parent's threads are gone and a team would
+// hang.
 int thread_limit();
 
 // The calling thread's number in its team.

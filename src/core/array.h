@@ -23,6 +23,9 @@ struct Shape {
   std::string text() const;  // "3 x 2"
 };
 
+// Throws unless R could hold that many elements.
+Shape checked_shape(double rows, double cols);
+
 // A rows x cols selection of a vector's elements at even steps.
 struct Window {
   Shape shape;
@@ -89,6 +92,10 @@ Array upload(Card& card, const void* data, DType host_type, DType type, Shape sh
 void download(const Array& x, void* data, DType host_type);
 std::vector<double> download_doubles(const Array& x);
 double download_scalar(const Array& x);
+
+// Computes `next`, which is about to replace `current`, and then empties `current`. If that was
+// the last reference to its memory, `next` may be written there. On failure nothing changes.
+void succeed(Array& current, const Array& next);
 
 Array move_to(Card& card, const Array& x);
 

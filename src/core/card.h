@@ -47,6 +47,10 @@ class Card final : public Allocator {
 
   void* allocate(std::size_t bytes) override;
   void release(void* data, std::size_t bytes) noexcept override;
+  void collect(Collection level);
+  bool is_crowded_by(std::size_t bytes) const {
+    return statistics_.memory_used + bytes > limit_ / 4 * 3;
+  }
   std::size_t limit() const { return limit_; }
   void set_limit(std::size_t bytes);
   void reset_peak() { statistics_.memory_peak = statistics_.memory_used; }
@@ -54,32 +58,39 @@ class Card final : public Allocator {
   // The counted crossings between R and the card.
   void upload(const void* from, DType from_type, const View& to);
   void download(const View& from, void* to, DType to_type);
+  void synchronize();
+
+  // The data warnings that downloads and waits, on any card, have found since the last call.
+  static Flags take_warnings();
 
   const Statistics& statistics() const { return statistics_; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  // When a kind of collection last ended, and how long it took.
-  struct Pace {
-    Clock::time_point ended;
-    Clock::duration took{};
-    bool affordable() const;
+  // Time for collections that are not forced. It accrues as a share of wall time.
+  class Allowance {
+   public:
+    bool available();
+    void spend(double seconds) { seconds_ -= seconds; }
+
+   private:
+    Clock::time_point updated_;
+    double seconds_ = 0;
   };
 
   explicit Card(int id);
   void* try_allocate(std::size_t bytes);
   void collect_if_due(std::size_t bytes);
-  void collect(Collection level);
 
   int id_;
   std::unique_ptr<Backend> backend_;
   Statistics statistics_;
   std::size_t limit_;
-  std::size_t allocated_since_collection_ = 0;
-  std::size_t used_after_collection_ = 0;
-  std::size_t used_after_full_ = 0;
-  Pace minor_, full_;
+  // The least memory in use since the last collection, and since the last full one.
+  std::size_t low_water_ = 0;
+  std::size_t full_low_water_ = 0;
+  Allowance minor_allowance_, full_allowance_;
 };
 
 }  // namespace fusemat

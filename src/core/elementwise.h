@@ -23,7 +23,8 @@ Array as_real(const Array& x);
 // result has the shape of the first of the largest, or of the first empty one.
 Array apply(Op op, std::vector<Array> operands);
 
-// The value at (row, col), counted from 1, for each pair of recycled indices; NA where there is none.
+// The value at (row, col), counted from 1, for each pair of recycled indices; NA where there is
+// none.
 Array gather(const Array& source, const Array& row, const Array& col);
 
 inline Array operator+(const Array& x, const Array& y) { return apply(Op::Add, {x, y}); }

@@ -7,7 +7,7 @@
 
 namespace fusemat {
 
-// Writes `values`, which are stored and of x's type, into a dense view of all of x.
+// Writes `values`, which have x's type, into a dense view of all of x.
 using Writer = std::function<void(const View& x, const Array& values)>;
 
 // x after write(x, values). read(x) must give the values that the write replaces. x itself keeps
@@ -19,5 +19,8 @@ Array update(const Array& x, const Array& values, const std::function<Array(cons
 // x with a window replaced by `values`, which are recycled and converted to x's type.
 Array replace_window(const Array& x, const Window& selection, const Array& values,
                      bool sole_owner = false);
+
+// Gives a node that an update has superseded its own memory again.
+void restore(Node& node);
 
 }  // namespace fusemat

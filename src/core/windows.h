@@ -1,6 +1,8 @@
 // Rearrangements at even steps: transposes, slices and broadcasts. They stay pending, and fuse.
 #pragma once
 
+#include <optional>
+
 #include "core/array.h"
 
 namespace fusemat {
@@ -8,9 +10,21 @@ namespace fusemat {
 // Throws unless the window lies within a vector of `size` elements.
 void require_inside(const Window& window, Index size);
 
+// The distance from each of a window's elements to the next, if it is always the same.
+std::optional<Index> even_step(const Window& window);
+
+// Where `outer`, a window on `inner`, lies in what `inner` is a window on, if that is at even
+// steps.
+std::optional<Strides> look_through(const Window& inner, const Window& outer);
+
 Array window(const Array& x, const Window& selection);
 
+// Whether x is a pending rearrangement of another value.
+bool is_window(const Array& x);
+
 Array transpose(const Array& x);
+// Whether one of the two is known to be the other's transpose. No element is read.
+bool are_transposes(const Array& x, const Array& y);
 Array block(const Array& x, Index row, Index col, Shape shape);
 Array diagonal(const Array& x);
 

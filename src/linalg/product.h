@@ -10,7 +10,8 @@ namespace fusemat::linalg {
 Array product(const Array& x, const Array& y, double alpha = 1);
 
 // c = alpha a b + beta c, on working memory. Any extent may be 0.
-void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double beta, const View& c);
+void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double beta,
+              const View& c);
 
 // The same for c = alpha a a' + beta c. The other triangle of c is left undefined.
 void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Factor& a, double beta,

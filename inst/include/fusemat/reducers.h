@@ -90,8 +90,9 @@ struct Reduction {
     if (reducer == Reducer::prod) {
       constexpr Index beyond = 5000;  // Past any exponent of a double, and within an int.
       const Index power = total.count;
-      return ldexp(total.value,
-                   static_cast<int>(power > beyond ? beyond : power < -beyond ? -beyond : power));
+      return ldexp(total.value, static_cast<int>(power > beyond    ? beyond
+                                                 : power < -beyond ? -beyond
+                                                                   : power));
     }
     if (!sums()) return total.value;
     if (reducer == Reducer::sum) return total.aside * huge_scale + (total.value + total.error);

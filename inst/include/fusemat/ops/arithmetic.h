@@ -31,28 +31,38 @@ struct Overflowing : Arithmetic<N> {
 
 struct Add : Overflowing<2> {
   template <class T>
-  FUSEMAT_INLINE static T apply(T x, T y) { return narrow(widen(x) + y); }
+  FUSEMAT_INLINE static T apply(T x, T y) {
+    return narrow(widen(x) + y);
+  }
 };
 
 struct Subtract : Overflowing<2> {
   template <class T>
-  FUSEMAT_INLINE static T apply(T x, T y) { return narrow(widen(x) - y); }
+  FUSEMAT_INLINE static T apply(T x, T y) {
+    return narrow(widen(x) - y);
+  }
 };
 
 struct Multiply : Overflowing<2> {
   template <class T>
-  FUSEMAT_INLINE static T apply(T x, T y) { return narrow(widen(x) * y); }
+  FUSEMAT_INLINE static T apply(T x, T y) {
+    return narrow(widen(x) * y);
+  }
 };
 
 struct Divide : RealArithmetic<2> {
   static constexpr int cost = 4;
   template <class T>
-  FUSEMAT_INLINE static T apply(T x, T y) { return x / y; }
+  FUSEMAT_INLINE static T apply(T x, T y) {
+    return x / y;
+  }
 };
 
 struct Square : RealArithmetic<1> {
   template <class T>
-  FUSEMAT_INLINE static T apply(T x) { return x * x; }
+  FUSEMAT_INLINE static T apply(T x) {
+    return x * x;
+  }
 };
 
 struct Power : RealArithmetic<2> {
@@ -115,7 +125,9 @@ struct FloorDivide : Modulo {
 
 struct Negate : Arithmetic<1> {
   template <class T>
-  FUSEMAT_INLINE static T apply(T x) { return static_cast<T>(-widen(x)); }
+  FUSEMAT_INLINE static T apply(T x) {
+    return static_cast<T>(-widen(x));
+  }
 };
 
 struct Abs : Arithmetic<1> {
@@ -131,7 +143,9 @@ struct Abs : Arithmetic<1> {
 
 struct Sign : RealArithmetic<1> {
   template <class T>
-  FUSEMAT_INLINE static T apply(T x) { return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0)); }
+  FUSEMAT_INLINE static T apply(T x) {
+    return (x > 0 ? T(1) : T(0)) - (x < 0 ? T(1) : T(0));
+  }
 };
 
 }  // namespace fusemat::ops

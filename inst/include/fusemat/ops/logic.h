@@ -9,10 +9,12 @@ struct Comparison : Predicate<2> {
   static constexpr Missing missing = Missing::first;
 };
 
-#define FUSEMAT_COMPARISON(Name, symbol)                           \
-  struct Name : Comparison {                                       \
-    template <class T>                                             \
-    FUSEMAT_INLINE static int apply(T x, T y) { return x symbol y; } \
+#define FUSEMAT_COMPARISON(Name, symbol)        \
+  struct Name : Comparison {                    \
+    template <class T>                          \
+    FUSEMAT_INLINE static int apply(T x, T y) { \
+      return x symbol y;                        \
+    }                                           \
   };
 FUSEMAT_COMPARISON(Equal, ==)
 FUSEMAT_COMPARISON(NotEqual, !=)
@@ -45,22 +47,30 @@ struct Or : Connective<2> {
 
 struct IsNa : Predicate<1> {
   template <class T>
-  FUSEMAT_INLINE static int apply(T x) { return is_missing(x); }
+  FUSEMAT_INLINE static int apply(T x) {
+    return is_missing(x);
+  }
 };
 
 struct IsNan : Predicate<1> {
   template <class T>
-  FUSEMAT_INLINE static int apply(T x) { return is_missing(x) && !is_na(x); }
+  FUSEMAT_INLINE static int apply(T x) {
+    return is_missing(x) && !is_na(x);
+  }
 };
 
 struct IsFinite : Predicate<1> {
   template <class T>
-  FUSEMAT_INLINE static int apply(T x) { return is_finite(x); }
+  FUSEMAT_INLINE static int apply(T x) {
+    return is_finite(x);
+  }
 };
 
 struct IsInfinite : Predicate<1> {
   template <class T>
-  FUSEMAT_INLINE static int apply(T x) { return !is_finite(x) && !is_missing(x); }
+  FUSEMAT_INLINE static int apply(T x) {
+    return !is_finite(x) && !is_missing(x);
+  }
 };
 
 // A logical test does not take part in choosing the type, as it is the lowest.
@@ -73,14 +83,18 @@ struct Select : Operation<3> {
 
 struct AsLogical : Predicate<1> {
   template <class T>
-  FUSEMAT_INLINE static int apply(T x) { return is_missing(x) ? na<int>() : x != 0; }
+  FUSEMAT_INLINE static int apply(T x) {
+    return is_missing(x) ? na<int>() : x != 0;
+  }
 };
 
 template <class To, Yield Type>
 struct Conversion : Operation<1> {
   static constexpr Yield yield = Type;
   template <class T>
-  FUSEMAT_INLINE static To apply(T x) { return convert<To>(x); }
+  FUSEMAT_INLINE static To apply(T x) {
+    return convert<To>(x);
+  }
 };
 
 struct AsInt : Conversion<int, Yield::int32> {

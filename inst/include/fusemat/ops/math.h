@@ -5,10 +5,12 @@
 
 namespace fusemat::ops {
 
-#define FUSEMAT_C_FUNCTION(Name, Base, function)                \
-  struct Name : Base {                                          \
-    template <class T>                                          \
-    FUSEMAT_INLINE static T apply(T x) { return function(x); }  \
+#define FUSEMAT_C_FUNCTION(Name, Base, function) \
+  struct Name : Base {                           \
+    template <class T>                           \
+    FUSEMAT_INLINE static T apply(T x) {         \
+      return function(x);                        \
+    }                                            \
   };
 FUSEMAT_C_FUNCTION(Floor, RealArithmetic<1>, floor)
 FUSEMAT_C_FUNCTION(Ceiling, RealArithmetic<1>, ceil)

@@ -1,0 +1,140 @@
+#include "linalg/product.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.h"
+#include "common/settings.h"
+#include "core/elementwise.h"
+#include "core/reduce.h"
+#include "core/windows.h"
+
+namespace fusemat::linalg {
+namespace {
+
+constexpr int double_digits = 53;
+
+// cuBLAS's syrk does not split the inner dimension, so it needs this order to fill a GPU.
+constexpr Index least_gpu_syrk_order = 1536;
+
+void scale_in_place(Card& card, double beta, const View& c) {
+  if (beta == 1) return;
+  store_into(c, beta == 0 ? constant(card, c.type, 0, {c.rows, c.cols}) : borrow(card, c) * beta);
+}
+
+// The operands have one real type. Without y, the product is x x'.
+Array real_product(const Array& x, const Array* y, double alpha) {
+  const Shape shape{x.rows(), y != nullptr ? y->cols() : x.rows()};
+  if (shape.size() == 1) {
+    const Array terms = x * (y != nullptr ? *y : x);
+    return reduce(terms, Sink::whole, {Reducer::sum, false}, x.type()) * alpha;
+  }
+  if (std::max({shape.rows, shape.cols, x.cols()}) > max_int) {
+    fail(Error::shape, "a matrix product cannot have an extent above ", max_int);
+  }
+  const ScaledFactor a = as_factor(x);
+  const ScaledFactor b = y != nullptr ? as_factor(*y) : a;
+  Dense result(x.card(), x.type(), shape);
+  alpha *= a.scale * b.scale;
+  if (y != nullptr) {
+    multiply(x.card(), alpha, a.factor, b.factor, 0, result.view());
+  } else {
+    multiply_symmetric(x.card(), Triangle::lower, alpha, a.factor, 0, result.view());
+    x.backend().blas().mirror(Triangle::lower, result.view());
+  }
+  return std::move(result).finish();
+}
+
+// Converts under a transpose, not over it, so that BLAS still does the transposing.
+Array cast_factor(const Array& x, DType type) {
+  if (x.type() == type) return x;
+  const Array flipped = transpose(x);
+  return is_window(x) && !is_window(flipped) ? transpose(cast(flipped, type)) : cast(x, type);
+}
+
+double bits_of_largest(const Array& x) {
+  if (x.type() == DType::logical) return 0;
+  return std::log2(std::max(1.0, reduce_to_scalar(apply(Op::Abs, {x}), Reducer::max, true)));
+}
+
+// x in base `base`, lowest digit first, each digit with x's sign.
+std::vector<Array> digits_of(Array x, double bits, int digit_bits) {
+  const double base = std::ldexp(1, digit_bits);
+  std::vector<Array> digits;
+  for (int used = digit_bits; used < bits; used += digit_bits) {
+    const Array high = apply(Op::Trunc, {x * (1 / base)});
+    digits.push_back(x - high * base);
+    x = high;
+  }
+  digits.push_back(x);
+  return digits;
+}
+
+// Sums of whole numbers are exact in double below 2^53. Operands that could pass that are cut into
+// digits whose products cannot, so the result is exact whenever a double can hold it.
+Array integer_product(const Array& x, const Array& y, bool symmetric) {
+  const double inner_bits = std::log2(static_cast<double>(x.cols()));
+  const double x_bits = bits_of_largest(x);
+  const double y_bits = symmetric ? x_bits : bits_of_largest(y);
+  const Array a = cast_factor(x, DType::float64);
+  const Array b = cast_factor(y, DType::float64);
+  if (x_bits + y_bits + inner_bits < double_digits - 1) {
+    return real_product(a, symmetric ? nullptr : &b, 1);
+  }
+  // Three bits are spare for adding up to eight digit products.
+  const int digit_bits = std::max(4, static_cast<int>((double_digits - 3 - inner_bits) / 2));
+  const std::vector<Array> left = digits_of(a, x_bits, digit_bits);
+  const std::vector<Array> right = digits_of(b, y_bits, digit_bits);
+  Array total = constant(x.card(), DType::float64, 0, {x.rows(), y.cols()});
+  for (std::size_t power = left.size() + right.size() - 1; power-- > 0;) {
+    Array column = constant(x.card(), DType::float64, 0, total.shape());
+    for (std::size_t i = 0; i < left.size() && i <= power; ++i) {
+      if (power - i < right.size()) column = column + real_product(left[i], &right[power - i], 1);
+    }
+    total = total * std::ldexp(1, digit_bits) + column;
+    total.view();
+  }
+  return total;
+}
+
+}  // namespace
+
+Array product(const Array& x, const Array& y, double alpha) {
+  require_same_card(x, y);
+  if (x.cols() != y.rows()) {
+    fail(Error::shape, "non-conformable arguments: ", x.shape().text(), " times ",
+         y.shape().text());
+  }
+  const DType common = std::max(x.type(), y.type());
+  const DType type = is_real(common) ? common : DType::float64;
+  const Shape shape = checked_shape(static_cast<double>(x.rows()), static_cast<double>(y.cols()));
+  if (x.size() == 0 || y.size() == 0) return constant(x.card(), type, 0, shape) * alpha;
+
+  const bool symmetric = are_transposes(x, y);
+  if (!is_real(common)) return integer_product(x, y, symmetric) * alpha;
+  // BLAS skips the product when alpha is 0, and with it any NaN.
+  const bool foldable = std::isnormal(static_cast<float>(alpha));
+  const Array b = cast_factor(y, type);
+  const Array result =
+      real_product(cast_factor(x, type), symmetric ? nullptr : &b, foldable ? alpha : 1);
+  return foldable ? result.reshaped(shape) : result.reshaped(shape) * alpha;
+}
+
+void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double beta,
+              const View& c) {
+  if (c.size() == 0) return;
+  if (a.cols() == 0) return scale_in_place(card, beta, c);
+  ++card.backend().counters.kernels;
+  card.backend().blas().gemm(alpha, a, b, beta, c);
+}
+
+void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Factor& a, double beta,
+                        const View& c) {
+  const bool pays = card.properties().is_host() || c.rows >= least_gpu_syrk_order;
+  if (a.view.size() == 0 || !take_path("syrk", pays))
+    return multiply(card, alpha, a, a.t(), beta, c);
+  ++card.backend().counters.kernels;
+  card.backend().blas().syrk(triangle, alpha, a, beta, c);
+}
+
+}  // namespace fusemat::linalg
