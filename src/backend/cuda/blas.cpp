@@ -1,0 +1,43 @@
+#include "backend/cuda/blas.h"
+
+#include "backend/cuda/kernels.h"
+
+namespace fusemat::cuda {
+namespace {
+
+class CudaBlas final : public Blas {
+ public:
+  explicit CudaBlas(Context& context) : context_(context) {}
+
+  void gemm(double alpha, const Factor& a, const Factor& b, double beta, const View& c) override {
+    with_real_type(c.type, [&](auto zero) {
+      using T = decltype(zero);
+      const T scales[] = {static_cast<T>(alpha), static_cast<T>(beta)};
+      check(routine_for<T>(cublasSgemm_v2_64, cublasDgemm_v2_64)(
+          context_.cublas(), operation_of(a.transposed), operation_of(b.transposed), c.rows, c.cols,
+          a.cols(), &scales[0], a.view.as<T>(), a.view.ld, b.view.as<T>(), b.view.ld, &scales[1],
+          c.as<T>(), c.ld));
+    });
+  }
+
+  void syrk(Triangle triangle, double alpha, const Factor& a, double beta, const View& c) override {
+    with_real_type(c.type, [&](auto zero) {
+      using T = decltype(zero);
+      const T scales[] = {static_cast<T>(alpha), static_cast<T>(beta)};
+      check(routine_for<T>(cublasSsyrk_v2_64, cublasDsyrk_v2_64)(
+          context_.cublas(), fill_mode_of(triangle), operation_of(a.transposed), c.rows, a.cols(),
+          &scales[0], a.view.as<T>(), a.view.ld, &scales[1], c.as<T>(), c.ld));
+    });
+  }
+
+  void mirror(Triangle source, const View& a) override { mirror_triangle(context_, source, a); }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<Blas> make_blas(Context& context) { return std::make_unique<CudaBlas>(context); }
+
+}  // namespace fusemat::cuda

@@ -1,0 +1,81 @@
+#include "backend/host/host_backend.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "backend/host/accumulate.h"
+#include "backend/host/blas.h"
+#include "backend/host/interpreter.h"
+#include "backend/host/pool.h"
+#include "common/host_memory.h"
+#include "common/threads.h"
+
+namespace fusemat::host {
+namespace {
+
+std::size_t pages_as_bytes(int kind) {
+  return static_cast<std::size_t>(sysconf(kind)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+}
+
+void copy_in_parallel(const void* from, DType from_type, void* to, DType to_type, Index count) {
+  constexpr Index chunk = 1 << 18;
+  parallel_for(divide_up(count, chunk), thread_limit(), [&](Index task, int) {
+    const Index first = task * chunk;
+    copy_converting(element(from, from_type, first), from_type, element(to, to_type, first),
+                    to_type, std::min(chunk, count - first));
+  });
+}
+
+class HostBackend final : public Backend {
+ public:
+  explicit HostBackend(Allocator& allocator)
+      : Backend(allocator), properties_(describe()), blas_(make_blas(*this)) {}
+
+  const Properties& properties() const override { return properties_; }
+
+  void* allocate(std::size_t bytes) override { return pool_.allocate(bytes); }
+  void release(void* data, std::size_t bytes) noexcept override { pool_.release(data, bytes); }
+  std::size_t cached_bytes() override { return pool_.cached_bytes(); }
+  void trim() override { pool_.trim(0); }
+  std::size_t free_bytes() override { return pages_as_bytes(_SC_AVPHYS_PAGES); }
+
+  void upload(const void* from, DType from_type, const View& to) override {
+    copy_in_parallel(from, from_type, to.data, to.type, to.size());
+  }
+  void download(const View& from, void* to, DType to_type) override {
+    copy_in_parallel(from.data, from.type, to, to_type, from.size());
+  }
+  void synchronize() override {}
+  Flags take_flags() override { return std::exchange(flags_, 0); }
+
+  void run(const Program& program) override { flags_ |= interpret(program); }
+  void scan(Reducer reducer, const View& from, const View& to) override {
+    run_scan(reducer, from, to);
+  }
+
+  Blas& blas() override { return *blas_; }
+
+ private:
+  Properties properties_;
+  Pool pool_;
+  Flags flags_ = 0;
+  std::unique_ptr<Blas> blas_;
+};
+
+}  // namespace
+
+Properties describe() {
+  Properties properties;
+  properties.name = "CPU";
+  properties.memory = pages_as_bytes(_SC_PHYS_PAGES);
+  properties.processors = thread_limit();
+  properties.bytes_per_addition = 3;
+  return properties;
+}
+
+std::unique_ptr<Backend> open(Allocator& allocator) {
+  return std::make_unique<HostBackend>(allocator);
+}
+
+}  // namespace fusemat::host

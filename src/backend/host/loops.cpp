@@ -1,0 +1,79 @@
+// R's default flags stop GCC from vectorising a loop that chooses between floating-point values,
+// in case the unchosen one traps. R runs with traps off.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-trapping-math")
+#endif
+
+#include "backend/host/loops.h"
+
+#include <array>
+
+#include "common/operations.h"
+
+// Cheap operations gain most from wide vectors, so they get a second copy, chosen at load time.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define FUSEMAT_WIDE_VECTORS __attribute__((target_clones("default", "avx2")))
+#else
+#define FUSEMAT_WIDE_VECTORS
+#endif
+
+namespace fusemat::host {
+namespace {
+
+template <class Functor, class T>
+FUSEMAT_INLINE Flags run_loop(int count, void* out, const void* const* arguments) {
+  const auto argument = [&](int i) {
+    return static_cast<const T*>(arguments[i < Functor::arity ? i : 0]);
+  };
+  const T* a = argument(0);
+  const T* b = argument(1);
+  const T* c = argument(2);
+  const T* d = argument(3);
+  Flags flags = 0;
+  auto* results = static_cast<decltype(ops::evaluate<Functor>(flags, T()))*>(out);
+#pragma omp simd reduction(| : flags)
+  for (int i = 0; i < count; ++i) {
+    Flags raised = 0;
+    results[i] = ops::evaluate<Functor>(raised, a[i], b[i], c[i], d[i]);
+    flags |= raised;
+  }
+  return flags;
+}
+
+template <class Functor, class T>
+FUSEMAT_WIDE_VECTORS Flags wide_loop(int count, void* out, const void* const* arguments) {
+  return run_loop<Functor, T>(count, out, arguments);
+}
+
+template <class Functor, class T>
+Flags plain_loop(int count, void* out, const void* const* arguments) {
+  return run_loop<Functor, T>(count, out, arguments);
+}
+
+template <class Functor, class T>
+constexpr Loop loop_of() {
+  if constexpr (!ops::accepts<Functor, T>) {
+    return nullptr;
+  } else if constexpr (Functor::cost < ops::transcendental) {
+    return wide_loop<Functor, T>;
+  } else {
+    return plain_loop<Functor, T>;
+  }
+}
+
+// By operation, then by DType.
+const std::array<Loop, 4> loops[] = {
+#define FUSEMAT_ROW(Functor, name)                                                             \
+  {loop_of<ops::Functor, int>(), loop_of<ops::Functor, int>(), loop_of<ops::Functor, float>(), \
+   loop_of<ops::Functor, double>()},
+    FUSEMAT_OPERATIONS(FUSEMAT_ROW)
+#undef FUSEMAT_ROW
+};
+
+}  // namespace
+
+Loop loop_for(const Instruction& step) {
+  return loops[static_cast<int>(op_of(step))][static_cast<int>(step.type)];
+}
+
+}  // namespace fusemat::host

@@ -1,0 +1,27 @@
+// Host card memory. Large blocks are kept for reuse, which saves faulting their pages in again.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace fusemat::host {
+
+class Pool {
+ public:
+  Pool();
+  void* allocate(std::size_t bytes);
+  void release(void* data, std::size_t bytes) noexcept;
+  std::size_t cached_bytes() const { return cached_bytes_; }
+  // Frees the oldest blocks until no more than `keep` bytes are cached.
+  void trim(std::size_t keep) noexcept;
+
+ private:
+  struct Block {
+    void* data;
+    std::size_t bytes;
+  };
+  std::vector<Block> cached_;
+  std::size_t cached_bytes_ = 0;
+};
+
+}  // namespace fusemat::host
