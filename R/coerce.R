@@ -1,0 +1,57 @@
+#' Copy a card object to R
+#'
+#' These return ordinary R objects, with the attributes that base R's methods keep.
+#'
+#' @param x A [gpuarray()], [gpumat()] or [gpuvec()].
+#' @param mode,... As in base R.
+#' @return A plain vector, matrix or array. Float data becomes double.
+#' @examples
+#' x <- gpuarray(matrix(1:6, 2))
+#' as.matrix(x / 2)
+#' as.vector(x)
+#' @export
+as.matrix.gpuarray <- function(x, ...) as.matrix(plain(x), ...)
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.array.gpuarray <- function(x, ...) as.array(plain(x), ...)
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.vector.gpuarray <- function(x, mode = "any") {
+  refuse_flattening_by_matrix(x, sys.parent())
+  if (mode == "any") elements(x) else as.vector(plain(x), mode)
+}
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.double.gpuarray <- function(x, ...) as.double(elements(x))
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.integer.gpuarray <- function(x, ...) as.integer(elements(x))
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.logical.gpuarray <- function(x, ...) as.logical(elements(x))
+
+#' @export
+as.character.gpuarray <- function(x, ...) as.character(elements(x))
+
+#' @export
+as.complex.gpuarray <- function(x, ...) as.complex(elements(x))
+
+elements <- function(x) if (cpp_is_resident(peek(x))) cpp_download(peek(x)) else as.vector(plain(x))
+
+# On R 4.2 a gpuarray is marked as S4, and Matrix() takes any such object for a vector.
+refuse_flattening_by_matrix <- function(x, caller) {
+  if (!isS4(x) || !is.matrix(x) || !isNamespaceLoaded("Matrix")) {
+    return()
+  }
+  constructor <- getExportedValue("Matrix", "Matrix")
+  for (frame in seq(max(1, caller - 1), sys.nframe())) {
+    if (identical(sys.function(frame), constructor)) {
+      abort("type", "on R 4.2 Matrix() cannot read a gpuarray's shape; use Matrix(as.matrix(x))")
+    }
+  }
+}

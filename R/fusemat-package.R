@@ -1,0 +1,67 @@
+#' fusemat: GPU matrices that run ordinary R code
+#'
+#' Wrap data in [gpuarray()] and ordinary R code runs on a [card()] with base R's answers.
+#' [gpumat()] and [gpuvec()] make references that change in place.
+#'
+#' @section Options:
+#' * `fusemat.card`: the card that `card()` gives: a GPU's number, `"host"` or a card.
+#' * `fusemat.fallback`: what happens when a function has no card implementation and gets a
+#'   downloaded copy. `"announce"`, the default, says so the first time the copy passes 16 MB;
+#'   `"silent"` never does; `"error"` refuses.
+#' * `fusemat.lazy`: `FALSE` computes every value at once, so that a warning such as
+#'   "NaNs produced" comes from the call that caused it, not from the next read-back.
+#'
+#' @section Errors:
+#' Every error has class `fusemat_error`, and one for its cause: `fusemat_argument_error`,
+#' `fusemat_shape_error`, `fusemat_type_error`, `fusemat_index_error`, `fusemat_card_error`,
+#' `fusemat_memory_error`, `fusemat_fallback_error`, `fusemat_fork_error` or
+#' `fusemat_device_error`, among others. Only after the last can a GPU be unusable.
+#'
+#' @section Saving and parallel workers:
+#' [saveRDS()], [save()] and PSOCK clusters carry all three classes. An object returns to its own
+#' card if the machine has it, and otherwise to `card()`. CUDA does not survive a fork, so in
+#' [parallel::mclapply()] only the host card works once the parent has used a GPU.
+#' @keywords internal
+"_PACKAGE"
+
+state <- new.env(parent = emptyenv())
+
+# Where run-time compilation finds its headers, and where it keeps its results.
+kernel_folders <- function() {
+  c(
+    system.file("include", package = "fusemat", mustWork = TRUE),
+    path.expand(file.path(tools::R_user_dir("fusemat", "cache"), "kernels"))
+  )
+}
+
+# Every S3 method for gpuarray serves gpumat and gpuvec too, unless they have their own.
+share_methods_with_references <- function(package) {
+  declared <- getNamespaceInfo(package, "S3methods")
+  shared <- declared[, 2] == "gpuarray" & is.na(declared[, 4]) & declared[, 1] != "$"
+  generics <- unlist(declared[shared, 1])
+  for (class in c("gpumat", "gpuvec")) {
+    for (generic in setdiff(generics, declared[declared[, 2] == class, 1])) {
+      registerS3method(generic, class, get(paste0(generic, ".gpuarray"), package), package)
+    }
+  }
+}
+
+# Generics that R dispatches by S3 only from some version on.
+register_recent_methods <- function() {
+  recent <- list(
+    "4.3.0" = list(chooseOpsMethod = function(x, y, mx, my, cl, reverse) TRUE, "%*%" = matrix_product),
+    "4.4.0" = list(crossprod = cross_product, tcrossprod = transposed_cross_product)
+  )
+  methods <- do.call(c, unname(recent[getRversion() >= names(recent)]))
+  for (generic in names(methods)) {
+    for (class in c("gpuarray", "gpumat", "gpuvec")) {
+      registerS3method(generic, class, methods[[generic]], baseenv())
+    }
+  }
+}
+
+.onLoad <- function(libname, pkgname) {
+  share_methods_with_references(topenv())
+  register_recent_methods()
+  reg.finalizer(state, function(state) cpp_shut_down(), onexit = TRUE)
+}

@@ -1,0 +1,132 @@
+#' Sums, means and extremes
+#'
+#' R's [Summary] group (`sum()`, `prod()`, `min()`, `max()`, `range()`, `any()`, `all()`), `mean()`,
+#' and row and column sums and means run on the card, in one pass with any pending element-wise
+#' work. Sums are compensated, so they keep the extra digits of base R's long double, and float
+#' data is summed in double. The order of additions is fixed: a card repeats its results exactly.
+#'
+#' @param x A card object.
+#' @param na.rm,dims,trim,... As in base R.
+#' @return Whole reductions are plain R values. Row and column totals are a [gpuarray()].
+#' @examples
+#' x <- gpuarray(airquality)
+#' max(x, na.rm = TRUE)
+#' colMeans(x, na.rm = TRUE)
+#' @name reductions
+NULL
+
+#' @rdname reductions
+#' @export
+Summary.gpuarray <- function(..., na.rm = FALSE) {
+  parts <- list(...)
+  finite <- .Generic == "range" && isTRUE(parts[["finite"]])
+  drop_na <- finite || isTRUE(as.logical(na.rm))
+  # A total can be NaN without a missing term, so na.rm must not see it again.
+  totals <- .Generic == "sum" || .Generic == "prod"
+  generic <- get(.Generic, baseenv())
+  for (i in seq_along(parts)) {
+    x <- parts[[i]]
+    parts[i] <- list(if (is_on_card(x) && cpp_is_operand(x)) {
+      summarise(.Generic, if (finite) map("select", is.finite(x), x, NA) else x, drop_na)
+    } else if (totals) {
+      generic(fall_back(x, paste0(.Generic, "()")), na.rm = na.rm)
+    } else {
+      fall_back(x, paste0(.Generic, "()"))
+    })
+  }
+  do.call(.Generic, c(parts, na.rm = drop_na && !totals), quote = TRUE, envir = baseenv())
+}
+
+# A few plain values that have the same summary as x.
+summarise <- function(name, x, na_rm) {
+  switch(name,
+    sum = total(x, na_rm),
+    prod = cpp_reduce(x, "prod", na_rm),
+    range = c(extreme(x, "min", na_rm), extreme(x, "max", na_rm)),
+    any = ,
+    all = decide(x, name == "any"),
+    extreme(x, name, na_rm)
+  )
+}
+
+total <- function(x, na_rm) {
+  value <- cpp_reduce(x, "sum", na_rm)
+  whole <- !is.double(peek(x)) && !isTRUE(abs(value) > .Machine$integer.max)
+  if (whole) as.integer(value) else value
+}
+
+# Empty if x has no value to offer.
+extreme <- function(x, reducer, na_rm) {
+  value <- cpp_reduce(x, reducer, na_rm)
+  untouched <- identical(value, if (reducer == "min") Inf else -Inf)
+  if (untouched && all(is.na(x))) value <- value[0]
+  if (is.double(peek(x))) value else as.integer(value)
+}
+
+# `decisive` if x holds it, or else NA if x holds that.
+decide <- function(x, decisive) {
+  if (is.double(peek(x)) && length(x) > 0) warn("coercing argument of type 'double' to logical")
+  truth <- if (decisive) map("as.logical", x) else !x
+  rank <- cpp_reduce(map("select", is.na(x), 1L, 2L * truth), "max", FALSE)
+  if (rank == 2) decisive else if (rank == 1) NA else !decisive
+}
+
+#' @rdname reductions
+#' @export
+mean.gpuarray <- function(x, trim = 0, na.rm = FALSE, ...) {
+  if (!cpp_is_operand(x) || !isTRUE(trim == 0)) {
+    return(mean(fall_back(x, "mean(trim = )"), trim = trim, na.rm = na.rm, ...))
+  }
+  cpp_reduce(x, "mean", isTRUE(na.rm))
+}
+
+# Reduces over the last extents of x (margin 1) or over its first `dims` (margin 2).
+reduce_margin <- function(x, margin, reducer, na_rm, dims = 1, type = real_type_of(x)) {
+  extents <- dim(x)
+  if (length(extents) < 2) abort("shape", "'x' must be an array of at least two dimensions")
+  if (!is_whole_number(dims) || dims < 1 || dims >= length(extents)) {
+    abort("argument", "invalid 'dims'")
+  }
+  first <- seq_len(dims)
+  values <- cpp_reduce_margin(
+    x, prod(extents[first]), prod(extents[-first]), margin, reducer, check_flag(na_rm, "na.rm"), type
+  )
+  kept <- if (margin == 1) first else -first
+  labels <- dimnames(x)[kept]
+  if (length(extents[kept]) > 1) {
+    shaped(values, extents[kept], labels)
+  } else if (is.null(labels[[1]])) {
+    values
+  } else {
+    shaped(values, names = labels[[1]])
+  }
+}
+
+setGeneric("rowSums")
+setGeneric("colSums")
+setGeneric("rowMeans")
+setGeneric("colMeans")
+
+#' @rdname reductions
+#' @export
+setMethod("rowSums", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
+  reduce_margin(x, 1, "sum", na.rm, dims)
+})
+
+#' @rdname reductions
+#' @export
+setMethod("colSums", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
+  reduce_margin(x, 2, "sum", na.rm, dims)
+})
+
+#' @rdname reductions
+#' @export
+setMethod("rowMeans", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
+  reduce_margin(x, 1, "mean", na.rm, dims)
+})
+
+#' @rdname reductions
+#' @export
+setMethod("colMeans", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
+  reduce_margin(x, 2, "mean", na.rm, dims)
+})

@@ -1,0 +1,69 @@
+# What the methods are built from. All of these take gpuarrays and R6 objects alike.
+
+is_reference <- function(x) is.environment(x) && inherits(x, c("gpumat", "gpuvec"))
+
+is_on_card <- function(x) inherits(x, c("gpuarray", "gpumat", "gpuvec"))
+
+private_of <- function(object) .subset2(object, ".__enclos_env__")$private
+
+# An R6 object's own gpuarray, which changes with it and so must never reach the user. Anything
+# else passes through.
+peek <- function(x) if (is_reference(x)) private_of(x)$value else x
+
+# An R6 object's value as it is now, without a copy. Anything else passes through.
+as_value <- function(x) if (is_reference(x)) cpp_share(x, TRUE) else x
+
+# "double", "float", "int" or "logical".
+type_of <- function(x) {
+  if (cpp_is_resident(peek(x))) {
+    return(cpp_type(x))
+  }
+  switch(typeof(peek(x)), integer = "int", logical = "logical", "double")
+}
+
+# The type of a result that base R gives as double.
+real_type_of <- function(x) if (type_of(x) == "float") "float" else "double"
+
+cast <- function(x, type) cpp_gpuarray(peek(x), type, cpp_card_id(x))
+
+# x's elements with these attributes and no others. Nothing is copied.
+shaped <- function(x, dim = NULL, dimnames = NULL, names = NULL) {
+  x <- cpp_share(x, FALSE)
+  if (!is.null(dim)) attr(x, "dim") <- dim
+  if (!is.null(dimnames)) attr(x, "dimnames") <- dimnames
+  if (!is.null(names)) attr(x, "names") <- names
+  x
+}
+
+shaped_like <- function(x, model) {
+  shaped(x, dim(model), dimnames(model), if (is.null(dim(model))) names(model))
+}
+
+# A row of the operation table on recycled operands. The result has the attributes of the first of
+# the longest.
+map <- function(operation, ...) cpp_map(operation, list(...), TRUE)
+
+# `size` copies of a number, and 0, 1, 2 ... as doubles, on the card of `like`.
+constant <- function(value, size, like, type = type_of(like)) {
+  cpp_constant(value, size, type, cpp_card_id(like))
+}
+positions <- function(size, like) cpp_positions(size, cpp_card_id(like))
+
+# Describes rows x cols elements at even steps in storage order, for cpp_window() and its kin.
+steps <- function(rows, cols = 1, offset = 0, down = 1, across = 0) {
+  c(rows, cols, offset, down, across)
+}
+
+# A download that keeps every attribute but the class. Plain objects pass through.
+plain <- function(x) {
+  x <- peek(x)
+  resident <- cpp_is_resident(x)
+  if (!resident && !inherits(x, "gpuarray")) {
+    return(x)
+  }
+  kept <- attributes(x)
+  kept$class <- setdiff(kept$class, "gpuarray")
+  values <- if (resident) cpp_download(x) else asS4(unclass(x), FALSE, FALSE)
+  attributes(values) <- kept[lengths(kept) > 0]
+  values
+}

@@ -1,0 +1,127 @@
+#include "convert.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/elementwise.h"
+#include "handle.h"
+
+namespace fusemat {
+namespace {
+
+DType own_type(SEXP x) {
+  return TYPEOF(x) == REALSXP  ? DType::float64
+         : TYPEOF(x) == INTSXP ? DType::int32
+                               : DType::logical;
+}
+
+Shape shape_of(SEXP x) {
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  if (Rf_xlength(dim) != 2) return {XLENGTH(x), 1};
+  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
+}
+
+bool is_lazy() {
+  static SEXP option = Rf_install("fusemat.lazy");
+  SEXP setting = Rf_GetOption1(option);
+  return TYPEOF(setting) != LGLSXP || XLENGTH(setting) != 1 || LOGICAL_ELT(setting, 0) != FALSE;
+}
+
+}  // namespace
+
+SEXP unwrap(SEXP x) { return TYPEOF(x) == ENVSXP ? r::call("peek", x) : x; }
+
+bool is_operand(SEXP x) {
+  if (TYPEOF(x) != REALSXP && TYPEOF(x) != INTSXP && TYPEOF(x) != LGLSXP) return false;
+  if (Rf_isObject(x) == FALSE) return true;
+  SEXP classes = Rf_getAttrib(x, R_ClassSymbol);
+  return XLENGTH(classes) == 1 && std::strcmp(CHAR(STRING_ELT(classes, 0)), "gpuarray") == 0;
+}
+
+Array upload_vector(SEXP x, Card& card, DType type) {
+  const void* data = elements_of(x);
+  if (XLENGTH(x) != 1) return upload(card, data, own_type(x), type, {XLENGTH(x), 1});
+  return cast(constant(card, own_type(x), read_number(data, own_type(x), 0)), type);
+}
+
+std::vector<Array> as_arrays(const std::vector<SEXP>& operands) {
+  std::vector<Array> arrays(operands.size());
+  Card* card = nullptr;
+  DType highest = DType::logical;
+  bool marked = false;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    SEXP x = unwrap(operands[i]);
+    if (SEXP altrep = find_altrep(x)) {
+      arrays[i] = current_array(altrep).reshaped(shape_of(x));
+      card = &arrays[i].card();
+      highest = std::max(highest, arrays[i].type());
+    } else if (!is_operand(x)) {
+      fail(Error::type, "expected a numeric or logical vector or matrix, not ",
+           Rf_isObject(x) != FALSE ? CHAR(STRING_ELT(Rf_getAttrib(x, R_ClassSymbol), 0))
+                                   : Rf_type2char(TYPEOF(x)));
+    } else {
+      marked |= Rf_isObject(x) != FALSE;
+    }
+  }
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    if (arrays[i].node()) continue;
+    SEXP x = unwrap(operands[i]);
+    if (card == nullptr) card = marked ? &card_last_read() : &default_card();
+    const bool narrow = highest == DType::float32 && TYPEOF(x) == REALSXP;
+    arrays[i] =
+        upload_vector(x, *card, narrow ? DType::float32 : own_type(x)).reshaped(shape_of(x));
+  }
+  return arrays;
+}
+
+Array as_array(SEXP x) { return as_arrays({x})[0]; }
+
+SEXP to_gpuarray(const Array& x, void (*decorate)(SEXP, const void*), const void* data) {
+  if (!is_lazy()) {
+    x.view();
+    x.card().synchronize();
+  }
+  const Rcpp::Shield<SEXP> result(new_altrep(x));
+  return r::protect([&]() -> SEXP {
+    decorate(result, data);
+    mark_as_gpuarray(result);
+    return result;
+  });
+}
+
+SEXP to_vector(const Array& x) {
+  return to_gpuarray(x, [](SEXP) {});
+}
+
+SEXP to_matrix(const Array& x) {
+  if (std::max(x.rows(), x.cols()) > max_int) {
+    fail(Error::shape, "a matrix cannot have more than ", max_int, " rows or columns");
+  }
+  return to_gpuarray(x, [&](SEXP result) { set_dim(result, x.shape()); });
+}
+
+void set_dim(SEXP x, Shape shape) {
+  SEXP dim = PROTECT(Rf_allocVector(INTSXP, 2));
+  INTEGER(dim)[0] = static_cast<int>(shape.rows);
+  INTEGER(dim)[1] = static_cast<int>(shape.cols);
+  Rf_setAttrib(x, R_DimSymbol, dim);
+  UNPROTECT(1);
+}
+
+DType type_named(const std::string& name) {
+  for (const DType type : {DType::logical, DType::int32, DType::float32, DType::float64}) {
+    if (name == name_of(type)) return type;
+  }
+  fail(Error::type, "there is no element type \"", name, "\"");
+}
+
+Window as_window(const std::vector<double>& numbers) {
+  const auto whole = [&](int i) {
+    if (!(std::abs(numbers.at(i)) <= 0x1p52)) fail(Error::index, "subscript out of bounds");
+    return static_cast<Index>(numbers[i]);
+  };
+  return {checked_shape(numbers.at(0), numbers.at(1)), {whole(2), whole(3), whole(4)}};
+}
+
+}  // namespace fusemat

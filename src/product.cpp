@@ -1,0 +1,71 @@
+// Bindings for products, with base R's reading of vectors and its dimnames.
+#include "linalg/product.h"
+
+#include "convert.h"
+#include "core/windows.h"
+
+using namespace fusemat;
+
+namespace {
+
+struct Side {
+  SEXP object;
+  bool transposed;
+  Array factor;  // As it enters the product.
+  bool is_matrix;
+
+  Side(SEXP x, const Array& values, bool transposed)
+      : object(x),
+        transposed(transposed),
+        factor(transposed ? transpose(values) : values),
+        is_matrix(Rf_isMatrix(x) != FALSE) {}
+
+  void turn() { factor = transpose(factor); }
+
+  // Copies the names along the result's rows (axis 0) or columns. Returns whether it has dimnames.
+  bool pass_names(int axis, SEXP dimnames, SEXP titles) const {
+    SEXP own = is_matrix ? Rf_getAttrib(object, R_DimNamesSymbol) : R_NilValue;
+    if (own == R_NilValue) return false;
+    const int own_axis = transposed ? 1 - axis : axis;
+    SET_VECTOR_ELT(dimnames, axis, VECTOR_ELT(own, own_axis));
+    if (SEXP own_titles = Rf_getAttrib(own, R_NamesSymbol); own_titles != R_NilValue) {
+      SET_STRING_ELT(titles, axis, STRING_ELT(own_titles, own_axis));
+      Rf_setAttrib(dimnames, R_NamesSymbol, titles);
+    }
+    return true;
+  }
+};
+
+// Vectors arrive as columns, transposed or not. Base R turns some of them to fit.
+void orient_vectors(Side& x, Side& y) {
+  if (!x.is_matrix && !x.transposed) {
+    const bool as_column = y.is_matrix ? y.factor.rows() == 1 : y.transposed;
+    if (!as_column) x.turn();
+  }
+  if (y.is_matrix) return;
+  if (y.transposed ? x.is_matrix && x.factor.rows() == 1 : x.factor.cols() == 1) y.turn();
+}
+
+}  // namespace
+
+// alpha op(x) op(y). NULL if an operand is not for the card.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y, double alpha) {
+  x = unwrap(x);
+  y = unwrap(y);
+  if (!is_operand(x) || !is_operand(y)) return R_NilValue;
+  const std::vector<Array> arrays = as_arrays({x, y});
+  Side left(x, arrays[0], transpose_x);
+  Side right(y, arrays[1], transpose_y);
+  orient_vectors(left, right);
+  const Array result = linalg::product(left.factor, right.factor, alpha);
+  return to_gpuarray(result, [&](SEXP value) {
+    set_dim(value, result.shape());
+    SEXP dimnames = PROTECT(Rf_allocVector(VECSXP, 2));
+    SEXP titles = PROTECT(Rf_allocVector(STRSXP, 2));
+    const bool rows_named = left.pass_names(0, dimnames, titles);
+    const bool cols_named = right.pass_names(1, dimnames, titles);
+    if (rows_named || cols_named) Rf_setAttrib(value, R_DimNamesSymbol, dimnames);
+    UNPROTECT(2);
+  });
+}

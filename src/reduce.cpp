@@ -1,0 +1,40 @@
+// Bindings for reductions and scans.
+#include "core/reduce.h"
+
+#include "convert.h"
+
+using namespace fusemat;
+
+namespace {
+
+Reducer reducer_named(const std::string& name) {
+  constexpr const char* names[] = {"sum", "mean", "prod", "min", "max", "which.min", "which.max"};
+  for (const char* const& known : names) {
+    if (name == known) return static_cast<Reducer>(&known - names);
+  }
+  fail(Error::argument, "there is no reduction \"", name, "\"");
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+double cpp_reduce(SEXP x, std::string reducer, bool na_rm) {
+  return reduce_to_scalar(as_array(x), reducer_named(reducer), na_rm);
+}
+
+// One value for each row (margin 1) or column (2) of x, taken as a rows x cols matrix.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, std::string reducer,
+                       bool na_rm, std::string type) {
+  const Array values = as_array(x);
+  const Shape shape = checked_shape(rows, cols);
+  if (shape.size() != values.size())
+    fail(Error::shape, values.size(), " elements are not ", shape.text());
+  return to_vector(reduce(values.reshaped(shape), margin == 1 ? Sink::each_row : Sink::each_column,
+                          {reducer_named(reducer), na_rm}, type_named(type)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_cumulate(SEXP x, std::string reducer) {
+  return to_vector(cumulate(as_array(x), reducer_named(reducer)));
+}

@@ -1,0 +1,134 @@
+// Bindings that make, read and describe values.
+#include "convert.h"
+#include "core/elementwise.h"
+#include "core/update.h"
+#include "core/windows.h"
+#include "handle.h"
+
+using namespace fusemat;
+
+namespace {
+
+SEXP with_attributes_of(SEXP model, const Array& x) {
+  return to_gpuarray(x, [&](SEXP result) { SHALLOW_DUPLICATE_ATTRIB(result, model); });
+}
+
+// An R6 object's own vector. No other R object refers to it, so it may change.
+Array& private_array(SEXP x) {
+  SEXP altrep = find_altrep(x);
+  if (altrep == nullptr) fail(Error::argument, "the object has no value on a card");
+  Handle& handle = handle_of(altrep);
+  handle.array = current_array(altrep);
+  handle.truth = Handle::Truth::card;
+  R_set_altrep_data2(altrep, R_NilValue);
+  return handle.array;
+}
+
+}  // namespace
+
+// x with the given type on the given card, and with its attributes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_gpuarray(SEXP x, std::string type, int card) {
+  Card& home = Card::open(card);
+  if (find_altrep(x) == nullptr && is_operand(x)) {
+    return with_attributes_of(x, upload_vector(x, home, type_named(type)));
+  }
+  return with_attributes_of(x, move_to(home, cast(as_array(x), type_named(type))));
+}
+
+// The same value as a new R object, with or without its attributes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_share(SEXP x, bool attributes) {
+  return attributes ? with_attributes_of(unwrap(x), as_array(x)) : to_vector(as_array(x));
+}
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_is_resident(SEXP x) { return find_altrep(x) != nullptr; }
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_is_operand(SEXP x) { return is_operand(unwrap(x)); }
+
+// [[Rcpp::export(rng = false)]]
+std::string cpp_type(SEXP x) {
+  SEXP altrep = find_altrep(unwrap(x));
+  return name_of(altrep != nullptr ? handle_of(altrep).type : as_array(x).type());
+}
+
+// [[Rcpp::export(rng = false)]]
+int cpp_card_id(SEXP x) {
+  return find_altrep(unwrap(x)) != nullptr ? as_array(x).card().id() : card_last_read().id();
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_pointer(SEXP x) {
+  private_array(x);
+  return R_altrep_data1(find_altrep(x));
+}
+
+// The elements of a resident value, without attributes.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_download(SEXP x) {
+  SEXP altrep = find_altrep(x);
+  if (altrep == nullptr) fail(Error::argument, "the object has no value on a card");
+  return plain_elements(altrep);
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_materialize(SEXP x) { as_array(x).view(); }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_constant(double value, double size, std::string type, int card) {
+  return to_vector(constant(Card::open(card), type_named(type), value, checked_shape(size, 1)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_positions(double size, int card) {
+  return to_vector(positions(Card::open(card), checked_shape(size, 1)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_window(SEXP x, std::vector<double> selection) {
+  return to_vector(window(as_array(x), as_window(selection)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_recycle(SEXP x, double size) {
+  const Array values = as_array(x);
+  if (values.size() == 0 && size > 0) fail(Error::shape, "cannot recycle an empty vector");
+  return to_vector(recycle(values, checked_shape(size, 1)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_replace_window(SEXP x, std::vector<double> selection, SEXP values) {
+  const std::vector<Array> arrays = as_arrays({x, values});
+  return with_attributes_of(unwrap(x), replace_window(arrays[0], as_window(selection), arrays[1]));
+}
+
+// Writes into an R6 object's own vector.
+// [[Rcpp::export(rng = false)]]
+void cpp_write_window(SEXP own, std::vector<double> selection, SEXP values) {
+  const Array written = as_arrays({own, values})[1];
+  Array& target = private_array(own);
+  target = replace_window(target, as_window(selection), written, true);
+}
+
+// Computes an R6 object's next vector, and releases its current one, which may be NULL.
+// [[Rcpp::export(rng = false)]]
+void cpp_succeed(SEXP owner, SEXP current, SEXP successor) {
+  const Array& value = private_array(successor);
+  SEXP altrep = find_altrep(current);
+  if (altrep != nullptr && handle_of(altrep).array.node()) {
+    succeed(handle_of(altrep).array, value);
+  } else {
+    value.view();
+  }
+  R_SetExternalPtrTag(R_altrep_data1(find_altrep(successor)), owner);
+  set_dispatch_bit(owner);
+}
+
+// x, with its attributes, as it would enter an operation with `other`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_beside(SEXP x, SEXP other) {
+  const bool resident = find_altrep(unwrap(other)) != nullptr;
+  return with_attributes_of(unwrap(x), resident ? as_arrays({x, other})[0] : as_array(x));
+}

@@ -1,0 +1,91 @@
+for_each_card(function(card) {
+  test_that("products read vectors, empty shapes and names as base R does", {
+    named <- matrix(1:6 / 2, 2, dimnames = list(r = c("a", "b"), c = c("x", "y", "z")))
+    operands <- list(
+      2, c(u = 1, v = 2), 1:3, named, t(named), matrix(1:3, 1), matrix(1:2), matrix(7), matrix(0, 0, 2),
+      matrix(0, 3, 0), 0[0]
+    )
+    for (name in c("%*%", "crossprod", "tcrossprod")) {
+      for (i in seq_along(operands)) {
+        for (j in seq_along(operands)) {
+          # Base R multiplies a vector by an empty matrix even when they do not conform.
+          pair <- operands[c(i, j)]
+          if (sum(sapply(pair, is.matrix)) == 1 && min(lengths(pair)) == 0) next
+          expect_like_base(get(name), pair[[1]], pair[[2]], on_card = c(i > j, i <= j), info = c(name, i, j))
+        }
+        if (name != "%*%") expect_like_base(get(name), operands[[i]], info = c(name, i))
+      }
+    }
+    for (x in c(operands, list(array(1:8, c(2, 2, 2)), structure(named, unit = "m")))) expect_like_base(t, x)
+  })
+
+  test_that("transposed, scaled and pending operands are right in both precisions", {
+    for (shape in list(c(1, 9, 4), c(31, 130, 1), c(130, 31, 65), c(3, 70001, 2), c(1, 5000, 1))) {
+      a <- to_float(random_matrix(shape[1], shape[2]))
+      b <- to_float(random_matrix(shape[2], shape[3]))
+      for (type in c("double", "float")) {
+        x <- gpuarray(a, type)
+        y <- gpuarray(b, type)
+        tolerance <- if (type == "float") 1e-4 else 1e-12
+        expect_close(x %*% y, a %*% b, tolerance)
+        expect_close(t(y) %*% t(x), t(a %*% b), tolerance)
+        expect_close((-2 * x) %*% t(-t(y)), 2 * a %*% b, tolerance)
+        expect_close(crossprod(gpuarray(t(a), type), y + 1), a %*% (b + 1), tolerance)
+        expect_close(tcrossprod(a, gpuarray(t(b), type)), a %*% b, tolerance)
+        expect_identical(type_of(x %*% b), type)
+      }
+    }
+  })
+
+  test_that("symmetric products are exactly symmetric by either route", {
+    a <- random_matrix(301, 67)
+    for (syrk in c(TRUE, FALSE)) {
+      local_paths(syrk = syrk)
+      x <- gpuarray(a)
+      for (got in list(crossprod(x), t(x) %*% x, tcrossprod(t(x)))) {
+        expect_close(got, crossprod(a))
+        expect_identical(back(got), t(back(got)))
+      }
+      expect_close(tcrossprod(gpuarray(a, "float")), tcrossprod(a), 1e-5)
+    }
+  })
+
+  test_that("a transpose or a multiple of an operand is not computed", {
+    x <- gpuarray(random_matrix(200, 100))
+    expect_identical(peak_memory(card, t(3 * x) %*% -x), 100 * 100 * 8)
+  })
+
+  test_that("integer products are exact, even where their terms pass 2^53", {
+    a <- matrix(sample(-9000:60000, 13 * 3001, TRUE), 13)
+    expect_like_base(tcrossprod, a)
+    expect_like_base(crossprod, a > 0, a)
+    big <- .Machine$integer.max
+    # big^2 - (big - 1)^2 is 2 big - 1, and neither square is a double.
+    x <- gpuarray(rbind(c(big, big - 1L), c(1L, NA)))
+    y <- gpuarray(cbind(c(big, 1L - big), c(-big, big - 1L)))
+    expect_close(x %*% y, rbind(c(2 * big - 1, 1 - 2 * big), NA), 0)
+    expect_identical(as.vector(gpuarray(c(big, big - 1L)) %*% c(big, 1L - big)), 2 * big - 1)
+  })
+
+  test_that("zero times a missing or infinite value is missing", {
+    a <- cbind(c(Inf, 1, NA), c(1, 2, 3))
+    for (b in list(diag(0, 2), c(0, 1))) expect_close(gpuarray(a) %*% b, a %*% b, 0)
+    expect_close((0 * gpuarray(a)) %*% diag(2), (0 * a) %*% diag(2), 0)
+    expect_close(crossprod(gpuarray(cbind(c(Inf, 1), 0))), crossprod(cbind(c(Inf, 1), 0)), 0)
+    expect_close(linalg_matmult(alpha = 0, x = gpumat(a), y = gpumat(diag(2))), 0 * a %*% diag(2), 0)
+  })
+
+  test_that("a product with Matrix or complex data gives what a plain matrix would", {
+    skip_if_not_installed("Matrix")
+    allow_fallback()
+    a <- matrix(c(2, 1, 0, 3), 2)
+    for (other in list(Matrix::Matrix(a + 1), Matrix::Diagonal(2), Matrix::Matrix(a, sparse = TRUE), a * 1i)) {
+      for (f in list(`%*%`, crossprod, `*`)) {
+        expect_equal(as.matrix(f(gpuarray(a), other)), as.matrix(f(a, other)))
+        expect_equal(as.matrix(f(other, gpuarray(a))), as.matrix(f(other, a)))
+      }
+    }
+    converted <- tryCatch(dim(Matrix::Matrix(gpuarray(a))), fusemat_type_error = function(error) "refused")
+    expect_identical(converted, if (getRversion() < "4.3") "refused" else c(2L, 2L))
+  })
+})
