@@ -1,7 +1,8 @@
 # Times rows with fusemat. Started by run.R: ours.R FOLDER RECORDS SCALE BUDGET ID...
 args <- commandArgs(trailingOnly = TRUE)
 source(file.path(args[1], "rows.R"))
-options(fusemat.bench.scale = as.numeric(args[3]))
+# Work that leaves the card would time base R, for minutes.
+options(fusemat.fallback = "error", fusemat.bench.scale = as.numeric(args[3]))
 suppressPackageStartupMessages(library(fusemat))
 
 # Long enough for a kernel compiled in the background to arrive.
