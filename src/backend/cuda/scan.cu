@@ -1,144 +1,153 @@
-// Running reductions in two passes: each warp totals its stretch, then goes over it again from the
-// total of all before it. A single-pass scan would add in an order that depends on timing.
-#include <algorithm>
-
+// Running reductions in one pass over memory, and in an order that does not depend on timing.
+//
+// Each block totals a tile and publishes that. Tiles form squads. What comes before a tile is the
+// running total up to its squad, which the previous squad's last tile publishes, and the totals of
+// all the squad's earlier tiles.
 #include "backend/cuda/kernels.h"
 
 namespace fusemat::cuda {
 namespace {
 
 constexpr int warp = 32;
-constexpr int warps_per_block = 4;
-constexpr int run = 16;  // Consecutive elements that a thread takes in one round.
-constexpr int round_size = warp * run;
-constexpr unsigned all_lanes = ~0U;
+constexpr int warps = block_threads / warp;
+constexpr int run = 16;  // Consecutive elements for one thread.
+constexpr int stretch = warp * run;
+constexpr int tile_size = block_threads * run;
+constexpr int squad_size = 128;
 
 __device__ __forceinline__ Accumulator from_lane(const Accumulator& x, int lane) {
-  return {__shfl_sync(all_lanes, x.value, lane), __shfl_sync(all_lanes, x.error, lane),
-          __shfl_sync(all_lanes, x.aside, lane), __shfl_sync(all_lanes, x.count, lane)};
+  return {__shfl_sync(~0U, x.value, lane), __shfl_sync(~0U, x.error, lane),
+          __shfl_sync(~0U, x.aside, lane), __shfl_sync(~0U, x.count, lane)};
 }
 
-// Returns `carry` merged with the totals of the lanes before this one, and adds all to `carry`.
-__device__ __forceinline__ Accumulator scan_lanes(Reduction reduction, Accumulator total,
-                                                  Accumulator& carry) {
+// Merges into each of the first `lanes` lanes the totals of those before it.
+__device__ __forceinline__ void scan_lanes(Reduction reduction, Accumulator& total,
+                                           int lanes = warp) {
   const int lane = threadIdx.x % warp;
-  for (int distance = 1; distance < warp; distance *= 2) {
+  for (int distance = 1; distance < lanes; distance *= 2) {
     const Accumulator earlier = from_lane(total, max(lane - distance, 0));
     if (lane >= distance) reduction.merge(total, earlier);
   }
-  Accumulator before = carry;
-  const Accumulator earlier = from_lane(total, max(lane - 1, 0));
-  if (lane > 0) reduction.merge(before, earlier);
-  reduction.merge(carry, from_lane(total, warp - 1));
-  return before;
 }
 
-struct Stretch {
-  Index number, first, end;
-  __device__ Stretch(Index length, Index count)
-      : number(Index(blockIdx.x) * warps_per_block + threadIdx.x / warp),
-        first(number * length),
-        end(min(first + length, count)) {}
+// A total that one block passes to others. It starts as zeros.
+struct Message {
+  volatile double value, error, aside;
+  volatile Index count;
+  volatile int sent;
+
+  __device__ void send(const Accumulator& total) {
+    value = total.value;
+    error = total.error;
+    aside = total.aside;
+    count = total.count;
+    __threadfence();
+    sent = 1;
+  }
+  __device__ Accumulator receive() const {
+    while (sent == 0) __nanosleep(40);
+    __threadfence();
+    return {value, error, aside, count};
+  }
+};
+
+// All null when there is one tile.
+struct Board {
+  Message* tiles;
+  Message* squads;
+  // Blocks take tiles in the order in which they start, so none waits for one that is not running.
+  unsigned* tickets;
 };
 
 template <Reducer reducer, class T>
-__global__ void total_kernel(const T* __restrict__ from, Index count, Index length,
-                             Accumulator* totals) {
-  const Reduction reduction{reducer, false};
-  const Stretch stretch(length, count);
-  Accumulator total = reduction.start();
-  // Whole rounds: the last stretch, which may be ragged, has no use for its total.
-  if (stretch.first + length >= count) return;
-  for (Index first = stretch.first + threadIdx.x % warp; first < stretch.end; first += round_size) {
-    T values[run];
-#pragma unroll
-    for (int k = 0; k < run; ++k) values[k] = from[first + k * warp];
-#pragma unroll
-    for (int k = 0; k < run; ++k) reduction.add(total, convert<double>(values[k]), 0, true);
-  }
-  Accumulator all = reduction.start();
-  scan_lanes(reduction, total, all);
-  if (threadIdx.x % warp == 0) totals[stretch.number] = all;
-}
-
-// One block turns each total into the running total up to and including it.
-__global__ void __launch_bounds__(warp* warp)
-    carry_kernel(Reduction reduction, Accumulator* totals, int count) {
-  __shared__ Accumulator of_warp[warp];
-  const int each = (count + warp * warp - 1) / (warp * warp);
-  const int first = threadIdx.x * each;
-  const int end = min(first + each, count);
-  Accumulator total = reduction.start();
-  for (int i = first; i < end; ++i) reduction.merge(total, totals[i]);
-  Accumulator all = reduction.start();
-  const Accumulator within = scan_lanes(reduction, total, all);
-  if (threadIdx.x % warp == 0) of_warp[threadIdx.x / warp] = all;
-  __syncthreads();
-  all = reduction.start();
-  total = from_lane(scan_lanes(reduction, of_warp[threadIdx.x % warp], all), threadIdx.x / warp);
-  reduction.merge(total, within);
-  for (int i = first; i < end; ++i) {
-    reduction.merge(total, totals[i]);
-    totals[i] = total;
-  }
-}
-
-template <Reducer reducer, class T>
-__global__ void scan_kernel(const T* __restrict__ from, Index count, Index length,
-                            const Accumulator* totals, View to) {
+__global__ void __launch_bounds__(block_threads, 4)
+    scan_kernel(const T* __restrict__ from, View to, Board board) {
   // Turns coalesced accesses into a run for each thread. The padding avoids bank conflicts.
-  __shared__ double staging[warps_per_block][round_size + warp];
-  double* cells = staging[threadIdx.x / warp];
-  const auto cell = [&](int i) -> double& { return cells[i + i / run]; };
+  __shared__ double staging[warps][stretch + warp];
+  __shared__ Accumulator of_warp[warps], before_tile[warps];
+  __shared__ unsigned ticket;
+  if (threadIdx.x == 0) ticket = board.tickets != nullptr ? atomicAdd(board.tickets, 1) : 0;
+  __syncthreads();
   const Reduction reduction{reducer, false};
-  const Stretch stretch(length, count);
+  const unsigned tile = ticket;
   const int lane = threadIdx.x % warp;
-  if (stretch.first >= count) return;
-  Accumulator carry = stretch.number == 0 ? reduction.start() : totals[stretch.number - 1];
-  for (Index first = stretch.first; first < stretch.end; first += round_size) {
-    const int size = static_cast<int>(min(Index(round_size), stretch.end - first));
-    T values[run];
+  const int team = threadIdx.x / warp;
+  const auto cell = [&](int i) -> double& { return staging[team][i + i / run]; };
+  const Index first = Index(tile) * tile_size + team * stretch;
+  const Index size = to.rows - first;
+
+  T values[run];
 #pragma unroll
-    for (int k = 0; k < run; ++k)
-      values[k] = lane + k * warp < size ? from[first + lane + k * warp] : T(1);
+  for (int k = 0; k < run; ++k)
+    values[k] = lane + k * warp < size ? from[first + lane + k * warp] : T(1);
 #pragma unroll
-    for (int k = 0; k < run; ++k) cell(lane + k * warp) = convert<double>(values[k]);
-    __syncwarp();
-    Accumulator total = reduction.start();
+  for (int k = 0; k < run; ++k) cell(lane + k * warp) = convert<double>(values[k]);
+  __syncwarp();
+  Accumulator total = reduction.start();
 #pragma unroll 4
-    for (int k = 0; k < run; ++k) reduction.add(total, cell(lane * run + k), 0, true);
-    total = scan_lanes(reduction, total, carry);
-#pragma unroll 4
-    for (int k = 0; k < run; ++k) {
-      reduction.add(total, cell(lane * run + k), 0, true);
-      cell(lane * run + k) = reduction.finish(total, 0);
-    }
+  for (int k = 0; k < run; ++k) reduction.add(total, cell(lane * run + k), 0, same_type<T, double>);
+  scan_lanes(reduction, total);
+  if (lane == warp - 1) of_warp[team] = total;
+  total = from_lane(total, max(lane - 1, 0));
+  if (lane == 0) total = reduction.start();
+  __syncthreads();
+
+  // The last warp sums up the tile, while the first few collect what came before it.
+  constexpr int collectors = squad_size / warp;
+  const int earlier_tiles = tile % squad_size;
+  if (team == warps - 1) {
+    Accumulator sum = of_warp[lane % warps];
+    scan_lanes(reduction, sum, warps);
     __syncwarp();
-#pragma unroll 4
-    for (int i = lane; i < size; i += warp) write_number(to.data, to.type, first + i, cell(i));
-    __syncwarp();
+    if (lane < warps) of_warp[lane] = sum;
+    if (lane == warps - 1 && board.tiles != nullptr) board.tiles[tile].send(sum);
+  } else if (team < collectors) {
+    Accumulator sum = reduction.start();
+    if (threadIdx.x < earlier_tiles)
+      sum = board.tiles[tile - earlier_tiles + threadIdx.x].receive();
+    scan_lanes(reduction, sum);
+    if (lane == warp - 1) before_tile[team] = sum;
+  } else if (team == collectors && lane == 0) {
+    before_tile[team] =
+        tile < squad_size ? reduction.start() : board.squads[tile / squad_size - 1].receive();
   }
+  __syncthreads();
+  Accumulator before = before_tile[0];
+  for (int i = 1; i <= collectors; ++i) reduction.merge(before, before_tile[i]);
+  if (earlier_tiles == squad_size - 1 && threadIdx.x == 0) {
+    Accumulator through = before;
+    reduction.merge(through, of_warp[warps - 1]);
+    board.squads[tile / squad_size].send(through);
+  }
+  if (team > 0) reduction.merge(before, of_warp[team - 1]);
+  reduction.merge(total, before);
+
+#pragma unroll 4
+  for (int k = 0; k < run; ++k) {
+    reduction.add(total, cell(lane * run + k), 0, same_type<T, double>);
+    cell(lane * run + k) = reduction.finish(total, 0);
+  }
+  __syncwarp();
+#pragma unroll 4
+  for (int i = lane; i < stretch && i < size; i += warp)
+    write_number(to.data, to.type, first + i, cell(i));
 }
 
 template <Reducer reducer>
 void scan_with(Context& context, const View& from, const View& to) {
-  const Index count = from.size();
-  const Index wanted = Index(context.properties().processors) * 64;
-  const Index length = divide_up(divide_up(count, round_size), wanted) * round_size;
-  const Index stretches = divide_up(count, length);
-  const Buffer totals = context.scratch((stretches - 1) * sizeof(Accumulator));
-  const auto blocks = static_cast<unsigned>(divide_up(stretches, warps_per_block));
-  cudaStream_t stream = context.stream();
+  const Index tiles = divide_up(from.size(), tile_size);
+  const Index messages = tiles + tiles / squad_size;
+  const Buffer memory =
+      context.scratch(tiles > 1 ? messages * sizeof(Message) + sizeof(unsigned) : 0);
+  Board board{};
+  if (tiles > 1) {
+    check(cudaMemsetAsync(memory.data(), 0, memory.bytes(), context.stream()));
+    auto* first = memory.data<Message>();
+    board = {first, first + tiles, reinterpret_cast<unsigned*>(first + messages)};
+  }
   with_type(from.type, [&](auto zero) {
-    const auto* values = from.as<decltype(zero)>();
-    if (stretches > 1) {
-      total_kernel<reducer><<<blocks, warps_per_block * warp, 0, stream>>>(
-          values, count, length, totals.data<Accumulator>());
-      carry_kernel<<<1, warp * warp, 0, stream>>>({reducer, false}, totals.data<Accumulator>(),
-                                                  static_cast<int>(stretches - 1));
-    }
-    scan_kernel<reducer><<<blocks, warps_per_block * warp, 0, stream>>>(
-        values, count, length, totals.data<Accumulator>(), to);
+    scan_kernel<reducer><<<tiles, block_threads, 0, context.stream()>>>(
+        from.as<decltype(zero)>(), {to.data, to.type, to.size(), 1, to.size()}, board);
   });
   check(cudaGetLastError());
 }
