@@ -57,6 +57,34 @@ cpp_map <- function(name, operands, all_attributes) {
     .Call(`_fusemat_cpp_map`, name, operands, all_attributes)
 }
 
+cpp_which <- function(mask, keep_na) {
+    .Call(`_fusemat_cpp_which`, mask, keep_na)
+}
+
+cpp_gather <- function(x, rows, cols, i, j) {
+    .Call(`_fusemat_cpp_gather`, x, rows, cols, i, j)
+}
+
+cpp_scatter <- function(x, index, values, distinct = FALSE) {
+    .Call(`_fusemat_cpp_scatter`, x, index, values, distinct)
+}
+
+cpp_sort <- function(x, rows, cols, decreasing) {
+    .Call(`_fusemat_cpp_sort`, x, rows, cols, decreasing)
+}
+
+cpp_order <- function(x, rows, cols, decreasing) {
+    .Call(`_fusemat_cpp_order`, x, rows, cols, decreasing)
+}
+
+cpp_reduce_groups <- function(x, rows, cols, group, groups, reducer, na_rm, type) {
+    .Call(`_fusemat_cpp_reduce_groups`, x, rows, cols, group, groups, reducer, na_rm, type)
+}
+
+cpp_tabulate <- function(bin, bins) {
+    .Call(`_fusemat_cpp_tabulate`, bin, bins)
+}
+
 cpp_product <- function(x, y, transpose_x, transpose_y, alpha) {
     .Call(`_fusemat_cpp_product`, x, y, transpose_x, transpose_y, alpha)
 }

@@ -148,6 +148,98 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_which
+SEXP cpp_which(SEXP mask, bool keep_na);
+RcppExport SEXP _fusemat_cpp_which(SEXP maskSEXP, SEXP keep_naSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< bool >::type keep_na(keep_naSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_which(mask, keep_na));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gather
+SEXP cpp_gather(SEXP x, double rows, double cols, SEXP i, SEXP j);
+RcppExport SEXP _fusemat_cpp_gather(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP iSEXP, SEXP jSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type i(iSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type j(jSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gather(x, rows, cols, i, j));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scatter
+SEXP cpp_scatter(SEXP x, SEXP index, SEXP values, bool distinct);
+RcppExport SEXP _fusemat_cpp_scatter(SEXP xSEXP, SEXP indexSEXP, SEXP valuesSEXP, SEXP distinctSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type index(indexSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< bool >::type distinct(distinctSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scatter(x, index, values, distinct));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sort
+SEXP cpp_sort(SEXP x, double rows, double cols, bool decreasing);
+RcppExport SEXP _fusemat_cpp_sort(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP decreasingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< bool >::type decreasing(decreasingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sort(x, rows, cols, decreasing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_order
+SEXP cpp_order(SEXP x, double rows, double cols, bool decreasing);
+RcppExport SEXP _fusemat_cpp_order(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP decreasingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< bool >::type decreasing(decreasingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_order(x, rows, cols, decreasing));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_reduce_groups
+SEXP cpp_reduce_groups(SEXP x, double rows, double cols, SEXP group, double groups, std::string reducer, bool na_rm, std::string type);
+RcppExport SEXP _fusemat_cpp_reduce_groups(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP groupSEXP, SEXP groupsSEXP, SEXP reducerSEXP, SEXP na_rmSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    Rcpp::traits::input_parameter< double >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< std::string >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
+    Rcpp::traits::input_parameter< std::string >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce_groups(x, rows, cols, group, groups, reducer, na_rm, type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_tabulate
+SEXP cpp_tabulate(SEXP bin, double bins);
+RcppExport SEXP _fusemat_cpp_tabulate(SEXP binSEXP, SEXP binsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type bin(binSEXP);
+    Rcpp::traits::input_parameter< double >::type bins(binsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tabulate(bin, bins));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_product
 SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y, double alpha);
 RcppExport SEXP _fusemat_cpp_product(SEXP xSEXP, SEXP ySEXP, SEXP transpose_xSEXP, SEXP transpose_ySEXP, SEXP alphaSEXP) {
@@ -400,6 +492,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_set_path", (DL_FUNC) &_fusemat_cpp_set_path, 2},
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
+    {"_fusemat_cpp_which", (DL_FUNC) &_fusemat_cpp_which, 2},
+    {"_fusemat_cpp_gather", (DL_FUNC) &_fusemat_cpp_gather, 5},
+    {"_fusemat_cpp_scatter", (DL_FUNC) &_fusemat_cpp_scatter, 4},
+    {"_fusemat_cpp_sort", (DL_FUNC) &_fusemat_cpp_sort, 4},
+    {"_fusemat_cpp_order", (DL_FUNC) &_fusemat_cpp_order, 4},
+    {"_fusemat_cpp_reduce_groups", (DL_FUNC) &_fusemat_cpp_reduce_groups, 8},
+    {"_fusemat_cpp_tabulate", (DL_FUNC) &_fusemat_cpp_tabulate, 2},
     {"_fusemat_cpp_product", (DL_FUNC) &_fusemat_cpp_product, 5},
     {"_fusemat_cpp_reduce", (DL_FUNC) &_fusemat_cpp_reduce, 3},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},

@@ -32,6 +32,8 @@ bool is_lazy() {
 
 SEXP unwrap(SEXP x) { return TYPEOF(x) == ENVSXP ? r::call("peek", x) : x; }
 
+bool is_resident(SEXP x) { return find_altrep(x) != nullptr; }
+
 bool is_operand(SEXP x) {
   if (TYPEOF(x) != REALSXP && TYPEOF(x) != INTSXP && TYPEOF(x) != LGLSXP) return false;
   if (Rf_isObject(x) == FALSE) return true;
@@ -101,6 +103,10 @@ SEXP to_matrix(const Array& x) {
   return to_gpuarray(x, [&](SEXP result) { set_dim(result, x.shape()); });
 }
 
+SEXP with_attributes_of(SEXP model, const Array& x) {
+  return to_gpuarray(x, [&](SEXP result) { SHALLOW_DUPLICATE_ATTRIB(result, model); });
+}
+
 void set_dim(SEXP x, Shape shape) {
   SEXP dim = PROTECT(Rf_allocVector(INTSXP, 2));
   INTEGER(dim)[0] = static_cast<int>(shape.rows);
@@ -114,6 +120,20 @@ DType type_named(const std::string& name) {
     if (name == name_of(type)) return type;
   }
   fail(Error::type, "there is no element type \"", name, "\"");
+}
+
+Reducer reducer_named(const std::string& name) {
+  constexpr const char* names[] = {"sum", "mean", "prod", "min", "max", "which.min", "which.max"};
+  for (const char* const& known : names) {
+    if (name == known) return static_cast<Reducer>(&known - names);
+  }
+  fail(Error::argument, "there is no reduction \"", name, "\"");
+}
+
+Array as_matrix(const Array& x, double rows, double cols) {
+  const Shape shape = checked_shape(rows, cols);
+  if (shape.size() != x.size()) fail(Error::shape, x.size(), " elements are not ", shape.text());
+  return x.reshaped(shape);
 }
 
 Window as_window(const std::vector<double>& numbers) {

@@ -11,6 +11,9 @@ namespace fusemat {
 // A gpumat's or gpuvec's current value; anything else as it is.
 SEXP unwrap(SEXP x);
 
+// Whether x is one of our vectors, and not an ordinary one that has the class.
+bool is_resident(SEXP x);
+
 // Whether x is numeric or logical, and has no class but gpuarray.
 bool is_operand(SEXP x);
 
@@ -36,11 +39,20 @@ SEXP to_gpuarray(const Array& x, const Decorate& decorate) {
       &decorate);
 }
 
+// A gpuarray with all the attributes of `model`, which is as long.
+SEXP with_attributes_of(SEXP model, const Array& x);
+
 // Sets `dim` on a new vector. R errors pass through.
 void set_dim(SEXP x, Shape shape);
 
 // "logical", "int", "float" or "double".
 DType type_named(const std::string& name);
+
+// "sum", "mean", "prod", "min", "max", "which.min" or "which.max".
+Reducer reducer_named(const std::string& name);
+
+// x in a shape that R gives, which is checked.
+Array as_matrix(const Array& x, double rows, double cols);
 
 // c(rows, cols, offset, row stride, column stride).
 Window as_window(const std::vector<double>& numbers);

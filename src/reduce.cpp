@@ -5,18 +5,6 @@
 
 using namespace fusemat;
 
-namespace {
-
-Reducer reducer_named(const std::string& name) {
-  constexpr const char* names[] = {"sum", "mean", "prod", "min", "max", "which.min", "which.max"};
-  for (const char* const& known : names) {
-    if (name == known) return static_cast<Reducer>(&known - names);
-  }
-  fail(Error::argument, "there is no reduction \"", name, "\"");
-}
-
-}  // namespace
-
 // [[Rcpp::export(rng = false)]]
 double cpp_reduce(SEXP x, std::string reducer, bool na_rm) {
   return reduce_to_scalar(as_array(x), reducer_named(reducer), na_rm);
@@ -26,11 +14,8 @@ double cpp_reduce(SEXP x, std::string reducer, bool na_rm) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, std::string reducer,
                        bool na_rm, std::string type) {
-  const Array values = as_array(x);
-  const Shape shape = checked_shape(rows, cols);
-  if (shape.size() != values.size())
-    fail(Error::shape, values.size(), " elements are not ", shape.text());
-  return to_vector(reduce(values.reshaped(shape), margin == 1 ? Sink::each_row : Sink::each_column,
+  return to_vector(reduce(as_matrix(as_array(x), rows, cols),
+                          margin == 1 ? Sink::each_row : Sink::each_column,
                           {reducer_named(reducer), na_rm}, type_named(type)));
 }
 

@@ -9,10 +9,6 @@ using namespace fusemat;
 
 namespace {
 
-SEXP with_attributes_of(SEXP model, const Array& x) {
-  return to_gpuarray(x, [&](SEXP result) { SHALLOW_DUPLICATE_ATTRIB(result, model); });
-}
-
 // An R6 object's own vector. No other R object refers to it, so it may change.
 Array& private_array(SEXP x) {
   SEXP altrep = find_altrep(x);
@@ -43,7 +39,7 @@ SEXP cpp_share(SEXP x, bool attributes) {
 }
 
 // [[Rcpp::export(rng = false)]]
-bool cpp_is_resident(SEXP x) { return find_altrep(x) != nullptr; }
+bool cpp_is_resident(SEXP x) { return is_resident(x); }
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_is_operand(SEXP x) { return is_operand(unwrap(x)); }

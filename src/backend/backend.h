@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backend/buffer.h"
+#include "backend/indexer.h"
 #include "backend/view.h"
 #include "fusemat/program.h"
 
@@ -74,6 +75,8 @@ class Backend {
   virtual void run(const Program& program) = 0;
   // Running sums, products or extremes of a dense view, into another of any type.
   virtual void scan(Reducer reducer, const View& from, const View& to) = 0;
+
+  virtual Indexer& indexer() = 0;
 
   virtual Blas& blas() = 0;
 

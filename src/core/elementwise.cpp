@@ -32,8 +32,6 @@ Shape common_shape(const std::vector<Array>& operands) {
   return shape;
 }
 
-bool is_constant(const Array& x) { return x.node()->kind == Node::Kind::constant; }
-
 // The operands already have the right type and size.
 Array operation(Op op, const Array* operands, Shape shape) {
   Card& card = operands[0].card();
@@ -54,6 +52,8 @@ Array constant(Card& card, DType type, double value, Shape shape) {
       with_type(type, [&](auto zero) { return convert<double>(convert<decltype(zero)>(value)); });
   return {std::move(node), shape};
 }
+
+bool is_constant(const Array& x) { return x.node()->kind == Node::Kind::constant; }
 
 Array constant_like(const Array& x, double value) { return constant(x.card(), x.type(), value); }
 

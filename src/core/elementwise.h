@@ -10,6 +10,8 @@
 namespace fusemat {
 
 Array constant(Card& card, DType type, double value, Shape shape = {1, 1});
+// Whether x is known, without reading it, to hold one value throughout.
+bool is_constant(const Array& x);
 // A single value on x's card, of x's type.
 Array constant_like(const Array& x, double value);
 // 0, 1, 2 ... in storage order, as doubles.

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/blas.h"
 #include "backend/cuda/codegen.h"
+#include "backend/cuda/indexer.h"
 #include "backend/cuda/kernels.h"
 #include "backend/cuda/pool.h"
 #include "backend/cuda/runner.h"
@@ -54,6 +55,8 @@ class CudaBackend final : public Backend {
     run_scan(context_, reducer, from, to);
   }
 
+  Indexer& indexer() override { return *indexer_; }
+
   Blas& blas() override { return *blas_; }
 
  private:
@@ -62,6 +65,7 @@ class CudaBackend final : public Backend {
   Pool pool_;
   Transfers transfers_;
   Runner runner_;
+  std::unique_ptr<Indexer> indexer_ = make_indexer(context_);
   std::unique_ptr<Blas> blas_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backend/indexer.h"
 #include "fusemat/program.h"
 
 namespace fusemat::host {
@@ -82,6 +83,17 @@ void accumulate_rows(Reduction reduction, Accumulator* totals, const View& value
         make().add(local, x, position + col, same_type<T, double>);
       }
       totals[row] = local;
+    }
+  });
+}
+
+void accumulate_groups(Reduction reduction, Accumulator* totals, Index groups, const View& column,
+                       const int* group) {
+  specialised(reduction, column.type, [&](auto make, auto zero) {
+    const auto* values = column.as<decltype(zero)>();
+    for (Index row = 0, rows = column.rows; row < rows; ++row) {
+      const Index at = offset_of(group[row], groups);
+      if (at >= 0) make().add(totals[at], convert<double>(values[row]), row, true);
     }
   });
 }

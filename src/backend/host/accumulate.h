@@ -13,6 +13,10 @@ void accumulate_run(Reduction reduction, Accumulator& total, const void* values,
 // Adds each column of `values` to the rows' totals. The first column is at `position`.
 void accumulate_rows(Reduction reduction, Accumulator* totals, const View& values, Index position);
 
+// Adds each element of one column to the total of its group, counted from 1, if there is one.
+void accumulate_groups(Reduction reduction, Accumulator* totals, Index groups, const View& column,
+                       const int* group);
+
 void run_scan(Reducer reducer, const View& from, const View& to);
 
 }  // namespace fusemat::host

@@ -6,6 +6,7 @@
 
 #include "backend/host/accumulate.h"
 #include "backend/host/blas.h"
+#include "backend/host/indexer.h"
 #include "backend/host/interpreter.h"
 #include "backend/host/pool.h"
 #include "common/host_memory.h"
@@ -54,12 +55,15 @@ class HostBackend final : public Backend {
     run_scan(reducer, from, to);
   }
 
+  Indexer& indexer() override { return *indexer_; }
+
   Blas& blas() override { return *blas_; }
 
  private:
   Properties properties_;
   Pool pool_;
   Flags flags_ = 0;
+  std::unique_ptr<Indexer> indexer_ = make_indexer(*this);
   std::unique_ptr<Blas> blas_;
 };
 

@@ -1,0 +1,168 @@
+// Grouped reductions without floating-point atomics. The rows are sorted by group, and each thread
+// takes a run of them. It finishes the groups that lie inside its run, and passes its first and
+// last on to the next level, which is many times shorter.
+#include <algorithm>
+
+#include "backend/cuda/for_each.cuh"
+#include "backend/cuda/indexer.h"
+#include "backend/cuda/radix.h"
+#include "fusemat/skeleton.h"
+
+namespace fusemat::cuda {
+namespace {
+
+constexpr int run = 32;
+constexpr int batch = 8;
+
+// Entries sorted by group, counted from 0. Those of no group come last.
+struct Level {
+  Index count;
+  unsigned* groups;
+  Accumulator* totals;  // count x cols, or null on the first level.
+};
+
+struct Task {
+  View x;
+  const int* rows;
+  Reduction reduction;
+  View to;
+};
+
+// The first level's entries are rows of x. The last has no `next`.
+template <bool first_level>
+__global__ void __launch_bounds__(block_threads)
+    level_kernel(Task task, Level level, Level next, unsigned blocks_per_column) {
+  const Index col = blockIdx.x / blocks_per_column;
+  const Index number = Index(blockIdx.x % blocks_per_column) * block_threads + threadIdx.x;
+  const Index end = min(level.count, (number + 1) * run);
+  if (number * run >= end) return;
+  const Reduction reduction = task.reduction;
+  Accumulator total = reduction.start();
+  unsigned group = level.groups[number * run];
+  bool leading = true;
+
+  const auto pass_on = [&](int side) {
+    next.totals[2 * number + side + col * next.count] = total;
+    if (col == 0) next.groups[2 * number + side] = group;
+  };
+  const auto close = [&] {
+    if (leading && next.count > 0) {
+      pass_on(0);
+    } else if (group < task.to.rows) {
+      write_number(task.to.data, task.to.type, group + col * task.to.rows,
+                   reduction.finish(total, 0));
+    }
+    leading = false;
+    total = reduction.start();
+  };
+
+  for (Index first = number * run; first < end; first += batch) {
+    [[maybe_unused]] double values[batch];
+    if constexpr (first_level) {
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        values[k] = read_number(task.x.data, task.x.type,
+                                task.rows[min(first + k, end - 1)] + col * task.x.ld);
+      }
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (first + k >= end) break;
+      if (level.groups[first + k] != group) close();
+      group = level.groups[first + k];
+      if constexpr (first_level) {
+        reduction.add(total, values[k], task.rows[first + k], true);
+        if (reduction.sums())
+          --total.count;  // So that a mean of "0 terms" divides by the group's size.
+      } else {
+        reduction.merge(total, level.totals[first + k + col * level.count]);
+      }
+    }
+  }
+  if (leading || next.count == 0) close();
+  if (next.count > 0) pass_on(1);
+}
+
+struct Number {
+  const int* group;
+  Index groups;
+  unsigned* keys;
+  int* rows;
+  __device__ void operator()(Index i) const {
+    const Index offset = offset_of(group[i], groups);
+    keys[i] = static_cast<unsigned>(offset < 0 ? groups : offset);
+    rows[i] = static_cast<int>(i);
+  }
+};
+
+constexpr int shared_bins = 8192;
+
+// Few bins are counted in shared memory first, since the threads would queue for them.
+__global__ void __launch_bounds__(block_threads)
+    tabulate_kernel(const int* __restrict__ bins, Index count, int* counts, int size) {
+  extern __shared__ int local[];
+  const bool shared = size <= shared_bins;
+  for (int i = threadIdx.x; shared && i < size; i += block_threads) local[i] = 0;
+  __syncthreads();
+  const Index step = Index(gridDim.x) * block_threads;
+  for (Index first = Index(blockIdx.x) * block_threads + threadIdx.x; first < count;
+       first += batch * step) {
+    int values[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k)
+      values[k] = first + k * step < count ? bins[first + k * step] : 0;
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (values[k] < 1 || values[k] > size) continue;
+      if (shared) {
+        atomicAdd(local + values[k] - 1, 1);
+      } else {
+        atomicAdd(counts + values[k] - 1, 1);
+      }
+    }
+  }
+  __syncthreads();
+  for (int i = threadIdx.x; shared && i < size; i += block_threads) {
+    if (local[i] != 0) atomicAdd(counts + i, local[i]);
+  }
+}
+
+}  // namespace
+
+void CudaIndexer::reduce_groups(const View& x, const View& group, Reduction reduction,
+                                const View& to) {
+  const Index count = x.rows;
+  const Buffer memory = context_.scratch(4 * count * sizeof(int));
+  Alternating<unsigned> keys{memory.data<unsigned>(), memory.data<unsigned>() + count};
+  Alternating<int> rows{memory.data<int>() + 2 * count, memory.data<int>() + 3 * count};
+  for_each(context_, count, Number{group.as<int>(), to.rows, keys.current, rows.current});
+  radix_sort(context_, keys, &rows, count, bits_for(to.rows));
+
+  const Task task{x, rows.current, reduction, to};
+  Buffer held;
+  for (Level level{count, keys.current, nullptr}; level.count > 0;) {
+    const Index threads = divide_up(level.count, run);
+    const Index passed = threads > 1 ? 2 * threads : 0;
+    Buffer totals = context_.scratch(passed * x.cols * sizeof(Accumulator));
+    // The next level is shorter, so its groups fit in the spare keys.
+    const Level next{passed, keys.spare, totals.data<Accumulator>()};
+    const auto blocks = static_cast<unsigned>(divide_up(threads, block_threads));
+    const auto kernel = level.totals == nullptr ? level_kernel<true> : level_kernel<false>;
+    kernel<<<blocks * x.cols, block_threads, 0, context_.stream()>>>(task, level, next, blocks);
+    check(cudaGetLastError());
+    std::swap(keys.current, keys.spare);
+    held = std::move(totals);
+    level = next;
+  }
+}
+
+void CudaIndexer::tabulate(const View& bins, const View& counts) {
+  const auto size = static_cast<int>(counts.size());
+  const Index blocks = std::min<Index>(divide_up(bins.size(), block_threads * batch),
+                                       6 * Index(context_.properties().processors));
+  tabulate_kernel<<<blocks, block_threads, size <= shared_bins ? size * sizeof(int) : 0,
+                    context_.stream()>>>(bins.as<int>(), bins.size(), counts.as<int>(), size);
+  check(cudaGetLastError());
+}
+
+}  // namespace fusemat::cuda

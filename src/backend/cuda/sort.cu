@@ -1,0 +1,170 @@
+// Short columns are sorted inside shared memory. Longer ones are sorted all together by value, and
+// then stably by column.
+#include "backend/cuda/for_each.cuh"
+#include "backend/cuda/indexer.h"
+#include "backend/cuda/radix.h"
+#include "backend/sort_keys.h"
+
+namespace fusemat::cuda {
+namespace {
+
+constexpr int block_cells = 2048;
+
+struct Request {
+  View from, to;
+  bool decreasing, ordering;
+
+  template <class T>
+  __device__ Key<T> key(Index i) const {
+    const T x = static_cast<const T*>(from.data)[i];
+    return ordering ? to_tying_key(x, decreasing) : to_key(x, decreasing);
+  }
+};
+
+// A bitonic network. A block takes whole columns, each padded to 2^bits cells. Ties go by row.
+template <class T>
+__global__ void __launch_bounds__(block_cells / 2) short_columns_kernel(Request request, int bits) {
+  __shared__ Key<T> keys[block_cells];
+  __shared__ short rows_of[block_cells];
+  const int padded = 1 << bits;
+  const Index rows = request.from.rows;
+  const auto each_cell = [&](const auto& visit) {
+    for (int cell = threadIdx.x; cell < block_cells; cell += block_cells / 2) {
+      const Index col = Index(blockIdx.x) * (block_cells >> bits) + (cell >> bits);
+      const int row = cell & (padded - 1);
+      visit(cell, row, row < rows && col < request.from.cols ? row + col * rows : -1);
+    }
+  };
+  each_cell([&](int cell, int row, Index i) {
+    keys[cell] = i >= 0 ? request.key<T>(i) : last_key<T>;
+    rows_of[cell] = static_cast<short>(row);
+  });
+  for (int run = 2; run <= padded; run *= 2) {
+    for (int gap = run / 2; gap > 0; gap /= 2) {
+      __syncthreads();
+      const int a = 2 * threadIdx.x - (threadIdx.x & (gap - 1));
+      const int b = gap == run / 2 ? a ^ (run - 1) : a + gap;
+      const Key<T> first = keys[a];
+      const Key<T> second = keys[b];
+      const short row = rows_of[a];
+      if (second < first || (second == first && rows_of[b] < row)) {
+        keys[a] = second;
+        keys[b] = first;
+        rows_of[a] = rows_of[b];
+        rows_of[b] = row;
+      }
+    }
+  }
+  __syncthreads();
+  each_cell([&](int cell, int, Index i) {
+    if (i < 0) return;
+    if (request.ordering) {
+      static_cast<int*>(request.to.data)[i] = rows_of[cell] + 1;
+    } else {
+      static_cast<T*>(request.to.data)[i] = from_key<T>(keys[cell], request.decreasing);
+    }
+  });
+}
+
+template <class T>
+struct Encode {
+  Request request;
+  Key<T>* keys;
+  int* positions;
+  __device__ void operator()(Index i) const {
+    keys[i] = request.key<T>(i);
+    if (positions != nullptr) positions[i] = static_cast<int>(i + 1);
+  }
+};
+
+template <class T>
+struct Decode {
+  const Key<T>* keys;
+  T* values;
+  bool decreasing;
+  __device__ void operator()(Index i) const { values[i] = from_key<T>(keys[i], decreasing); }
+};
+
+struct ColumnOf {
+  const int* positions;
+  unsigned* columns;
+  int rows;
+  __device__ void operator()(Index i) const { columns[i] = (positions[i] - 1) / rows; }
+};
+
+template <class T>
+struct Deliver {
+  Request request;
+  const int* positions;
+  __device__ void operator()(Index i) const {
+    const int source = positions[i] - 1;
+    if (request.ordering) {
+      static_cast<int*>(request.to.data)[i] = source % static_cast<int>(request.from.rows) + 1;
+    } else {
+      static_cast<T*>(request.to.data)[i] = static_cast<const T*>(request.from.data)[source];
+    }
+  }
+};
+
+// One column's values: the result's own memory holds the keys.
+template <class T>
+void sort_vector(Context& context, const Request& request) {
+  const Index count = request.from.size();
+  const Buffer spare = context.scratch(count * sizeof(T));
+  Alternating<Key<T>> keys{request.to.as<Key<T>>(), spare.data<Key<T>>()};
+  for_each(context, count, Encode<T>{request, keys.current, nullptr});
+  radix_sort(context, keys, nullptr, count, 8 * sizeof(T));
+  for_each(context, count, Decode<T>{keys.current, request.to.as<T>(), request.decreasing});
+}
+
+template <class T>
+void sort_by_position(Context& context, const Request& request) {
+  const View& from = request.from;
+  const Index count = from.size();
+  const Buffer key_memory = context.scratch(2 * count * sizeof(T));
+  const Buffer position_memory = context.scratch((request.ordering ? 1 : 2) * count * sizeof(int));
+  int* spare = position_memory.data<int>();
+  Alternating<Key<T>> keys{key_memory.data<Key<T>>(), key_memory.data<Key<T>>() + count};
+  Alternating<int> positions{request.ordering ? request.to.as<int>() : spare + count, spare};
+  for_each(context, count, Encode<T>{request, keys.current, positions.current});
+  radix_sort(context, keys, &positions, count, 8 * sizeof(T));
+  if (from.cols > 1) {
+    Alternating<unsigned> columns{key_memory.data<unsigned>(), key_memory.data<unsigned>() + count};
+    for_each(context, count,
+             ColumnOf{positions.current, columns.current, static_cast<int>(from.rows)});
+    radix_sort(context, columns, &positions, count, bits_for(from.cols - 1));
+  } else if (positions.current == request.to.data) {
+    return;
+  }
+  for_each(context, count, Deliver<T>{request, positions.current});
+}
+
+void run(Context& context, const Request& request) {
+  const View& from = request.from;
+  with_type(from.type, [&](auto zero) {
+    using T = decltype(zero);
+    if (from.rows <= block_cells) {
+      const int bits = bits_for(from.rows - 1);
+      short_columns_kernel<T>
+          <<<divide_up(from.cols, block_cells >> bits), block_cells / 2, 0, context.stream()>>>(
+              request, bits);
+      check(cudaGetLastError());
+    } else if (from.cols == 1 && !request.ordering) {
+      sort_vector<T>(context, request);
+    } else {
+      sort_by_position<T>(context, request);
+    }
+  });
+}
+
+}  // namespace
+
+void CudaIndexer::sort(const View& from, bool decreasing, const View& to) {
+  run(context_, {from, to, decreasing, false});
+}
+
+void CudaIndexer::order(const View& from, bool decreasing, const View& to) {
+  run(context_, {from, to, decreasing, true});
+}
+
+}  // namespace fusemat::cuda
