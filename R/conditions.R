@@ -26,9 +26,10 @@ warn_about_data <- function(flags) {
   messages <- c(
     "NaNs produced",
     "NAs produced by integer overflow",
-    "NAs introduced by coercion to integer range"
+    "NAs introduced by coercion to integer range",
+    "non-integer values where counts were expected"
   )
-  for (message in messages[bitwAnd(flags, c(1L, 2L, 4L)) != 0]) {
+  for (message in messages[bitwAnd(flags, c(1L, 2L, 4L, 8L)) != 0]) {
     warning(warningCondition(message, class = "fusemat_warning"))
   }
 }

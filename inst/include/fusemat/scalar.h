@@ -35,7 +35,8 @@ using Flags = unsigned;
 constexpr Flags nan_produced = 1;
 constexpr Flags integer_overflow = 2;
 constexpr Flags integer_range = 4;
-constexpr int flag_count = 3;
+constexpr Flags fractional_count = 8;
+constexpr int flag_count = 4;
 
 // One element of any type.
 using Word = unsigned long long;

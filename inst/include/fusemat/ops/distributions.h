@@ -2,7 +2,7 @@
 // in place of rates, and the last is the code of a special::Form.
 #pragma once
 
-#include "fusemat/ops/traits.h"
+#include "fusemat/ops/special.h"
 #include "fusemat/special/distributions.h"
 
 namespace fusemat::ops {
@@ -143,7 +143,7 @@ struct ExponentialQuantile : Function<3> {
   };
 FUSEMAT_ONE_PARAMETER(StudentDensity, t_density)
 FUSEMAT_ONE_PARAMETER(StudentProbability, t_probability)
-FUSEMAT_ONE_PARAMETER(PoissonDensity, poisson_density)
+FUSEMAT_ONE_PARAMETER(QuietPoissonDensity, poisson_density)
 FUSEMAT_ONE_PARAMETER(PoissonProbability, poisson_probability)
 FUSEMAT_TWO_PARAMETERS(GammaDensity, gamma_density)
 FUSEMAT_TWO_PARAMETERS(GammaProbability, gamma_probability)
@@ -151,9 +151,12 @@ FUSEMAT_TWO_PARAMETERS(BetaDensity, beta_density)
 FUSEMAT_TWO_PARAMETERS(BetaProbability, beta_probability)
 FUSEMAT_TWO_PARAMETERS(FisherDensity, f_density)
 FUSEMAT_TWO_PARAMETERS(FisherProbability, f_probability)
-FUSEMAT_TWO_PARAMETERS(BinomialDensity, binomial_density)
+FUSEMAT_TWO_PARAMETERS(QuietBinomialDensity, binomial_density)
 FUSEMAT_TWO_PARAMETERS(BinomialProbability, binomial_probability)
 #undef FUSEMAT_ONE_PARAMETER
 #undef FUSEMAT_TWO_PARAMETERS
+
+struct PoissonDensity : Counting<QuietPoissonDensity, 0> {};
+struct BinomialDensity : Counting<QuietBinomialDensity, 0> {};
 
 }  // namespace fusemat::ops

@@ -26,9 +26,23 @@ FUSEMAT_SPECIAL(Digamma, 1, 3 * transcendental, digamma)
 FUSEMAT_SPECIAL(Trigamma, 1, 3 * transcendental, trigamma)
 FUSEMAT_SPECIAL(Beta, 2, iterative, beta_function)
 FUSEMAT_SPECIAL(LogBeta, 2, iterative, log_beta)
-FUSEMAT_SPECIAL(Choose, 2, iterative, choose)
-FUSEMAT_SPECIAL(LogChoose, 2, iterative, log_choose)
+FUSEMAT_SPECIAL(QuietChoose, 2, iterative, choose)
+FUSEMAT_SPECIAL(QuietLogChoose, 2, iterative, log_choose)
 #undef FUSEMAT_SPECIAL
+
+// Op, with a warning when the operand at Position, counted from 0, is not a whole number.
+template <class Op, int Position>
+struct Counting : Op {
+  static constexpr bool objects = true;
+  template <class... T>
+  FUSEMAT_INLINE static Flags objection(T... operands) {
+    const double values[] = {operands...};
+    return special::is_fractional(values[Position]) ? fractional_count : 0;
+  }
+};
+
+struct Choose : Counting<QuietChoose, 1> {};
+struct LogChoose : Counting<QuietLogChoose, 1> {};
 
 struct LogBase : Function<2, 2 * transcendental> {
   template <class T>

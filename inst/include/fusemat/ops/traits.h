@@ -32,6 +32,8 @@ struct Operation {
   static constexpr Missing missing = Missing::own;
   // Raised when the result is missing although no operand is.
   static constexpr Flags warning = 0;
+  // Whether objection(operands...) gives further flags, for results that are not missing.
+  static constexpr bool objects = false;
   static constexpr int cost = cheap;
 };
 
@@ -79,6 +81,7 @@ FUSEMAT_INLINE auto apply_with_na(Flags& flags, T x, Rest... rest) {
     }
   }
   const Result result = Op::apply(x, rest...);
+  if constexpr (Op::objects) flags |= is_missing(result) ? 0 : Op::objection(x, rest...);
   constexpr Flags warning = same_type<Result, int> ? Op::warning : Op::warning & nan_produced;
   if constexpr (warning != 0) flags |= (is_missing(result) & !absent) ? warning : 0;
   if constexpr (Op::missing != Missing::first) {
