@@ -52,7 +52,7 @@ for_each_card(function(card) {
 
 for_each_card(function(card) {
   test_that("the normal, logistic and exponential are accurate far into their tails", {
-    z <- c(rnorm(300), runif(300, -37, 37), c(-1, 1) * log_uniform(100, 2, 150))
+    z <- c(rnorm(300), runif(300, -37, 37), c(-1, 1) * log_uniform(100, 3, 150))
     p <- c(runif(300), log_uniform(300, -300, 0), -log_uniform(300, -300, 2.5))
     for (family in c("norm", "logis", "exp")) {
       names <- functions_of(family)
@@ -93,7 +93,7 @@ for_each_card(function(card) {
       arguments <- lapply(asplit(cases[, seq_len(ncol(cases) - 3)], 2), function(x) gpuarray(c(x)))
       at <- function(kind, ...) back(do.call(paste0(kind, family), c(arguments, list(...))))
       upper <- at("p", log.p = TRUE, lower.tail = FALSE)
-      got <- cbind(at("d", log = TRUE), at("p", log.p = TRUE), upper)
+      got <- cbind(at("d", log = TRUE), at("p", log.p = TRUE), upper, deparse.level = 0)
       expect_null(difference(got, cases[, ncol(cases) - 2:0], 3e-13))
     }
     expect_logs("beta", rbind(

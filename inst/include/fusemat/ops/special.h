@@ -47,7 +47,14 @@ struct LogChoose : Counting<QuietLogChoose, 1> {};
 struct LogBase : Function<2, 2 * transcendental> {
   template <class T>
   FUSEMAT_CALL static T apply(T x, T base) {
-    return base == 10 ? log10(x) : base == 2 ? log2(x) : log(x) / log(base);
+    if (base != 10 && base != 2) return log(x) / log(base);
+    const T value = base == 10 ? log10(x) : log2(x);
+    // A GPU's logarithms are not promised to be exact at powers of their base.
+    const T whole = rint(value);
+    if (value == whole || !(fabs(value - whole) < T(1e-4))) return value;
+    const int exponent = static_cast<int>(whole);
+    const double power = base == 10 ? special::power_of_ten(exponent) : ldexp(1.0, exponent);
+    return x == static_cast<T>(power) ? whole : value;
   }
 };
 

@@ -141,6 +141,18 @@ FUSEMAT_INLINE bool is_binomial(double size, double chance) {
   return size >= 0 && !is_fractional(size) && chance >= 0 && chance <= 1;
 }
 
+// For few trials the defining product is as accurate as the saddle point, and quicker.
+FUSEMAT_INLINE Scaled short_binomial_term(double hits, double misses, double chance) {
+  const double fewer = hits < misses ? hits : misses;
+  double top = 1;
+  double bottom = 1;
+  for (double k = 1; k <= fewer; k += 1) {
+    top *= hits + misses + 1 - k;
+    bottom *= k;
+  }
+  return {hits * log(chance) + misses * log1p(-chance), top / bottom};
+}
+
 FUSEMAT_CALL double binomial_density(double x, double size, double chance, Form form) {
   if (!is_binomial(size, chance)) return not_a_number();
   const double hits = rint(x);
@@ -150,7 +162,10 @@ FUSEMAT_CALL double binomial_density(double x, double size, double chance, Form 
     return (chance == 0 ? hits : misses) == 0 ? form.one() : form.zero();
   }
   if (!is_finite(size)) return form.zero();
-  const Scaled term = binomial_term(hits, misses, chance);
+  constexpr double few_trials = 32;
+  const bool is_short = size <= few_trials && hits > 0 && misses > 0;
+  const Scaled term =
+      is_short ? short_binomial_term(hits, misses, chance) : binomial_term(hits, misses, chance);
   return form.logged && term.factor == 1 ? term.exponent : value_of(term, form.logged);
 }
 
