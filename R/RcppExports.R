@@ -49,6 +49,14 @@ cpp_set_path <- function(name, on) {
     invisible(.Call(`_fusemat_cpp_set_path`, name, on))
 }
 
+cpp_concatenate <- function(arguments, use_names) {
+    .Call(`_fusemat_cpp_concatenate`, arguments, use_names)
+}
+
+cpp_bind <- function(arguments, labels, margin) {
+    .Call(`_fusemat_cpp_bind`, arguments, labels, margin)
+}
+
 cpp_operator <- function(name, e1, e2) {
     .Call(`_fusemat_cpp_operator`, name, e1, e2)
 }
@@ -99,6 +107,30 @@ cpp_reduce_margin <- function(x, rows, cols, margin, reducer, na_rm, type) {
 
 cpp_cumulate <- function(x, reducer) {
     .Call(`_fusemat_cpp_cumulate`, x, reducer)
+}
+
+cpp_resize <- function(x, size) {
+    .Call(`_fusemat_cpp_resize`, x, size)
+}
+
+cpp_repeat <- function(x, each, size, other) {
+    .Call(`_fusemat_cpp_repeat`, x, each, size, other)
+}
+
+cpp_cell_numbers <- function(card, rows, cols, margin) {
+    .Call(`_fusemat_cpp_cell_numbers`, card, rows, cols, margin)
+}
+
+cpp_triangle_mask <- function(card, rows, cols, upper, diagonal) {
+    .Call(`_fusemat_cpp_triangle_mask`, card, rows, cols, upper, diagonal)
+}
+
+cpp_extract <- function(x, indices, drop) {
+    .Call(`_fusemat_cpp_extract`, x, indices, drop)
+}
+
+cpp_replace <- function(x, indices, value) {
+    .Call(`_fusemat_cpp_replace`, x, indices, value)
 }
 
 cpp_gpuarray <- function(x, type, card) {

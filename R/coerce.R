@@ -3,8 +3,8 @@
 #' These return ordinary R objects, with the attributes that base R's methods keep.
 #'
 #' @param x A [gpuarray()], [gpumat()] or [gpuvec()].
-#' @param mode,... As in base R.
-#' @return A plain vector, matrix or array. Float data becomes double.
+#' @param mode,row.names,optional,... As in base R.
+#' @return A plain vector, matrix, array, list or data frame. Float data becomes double.
 #' @examples
 #' x <- gpuarray(matrix(1:6, 2))
 #' as.matrix(x / 2)
@@ -34,6 +34,19 @@ as.integer.gpuarray <- function(x, ...) as.integer(elements(x))
 #' @rdname as.matrix.gpuarray
 #' @export
 as.logical.gpuarray <- function(x, ...) as.logical(elements(x))
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.list.gpuarray <- function(x, ...) as.list(plain(x), ...)
+
+#' @rdname as.matrix.gpuarray
+#' @export
+as.data.frame.gpuarray <- function(x, row.names = NULL, optional = FALSE, ...) {
+  call_by_label(
+    quote(as.data.frame), list(plain(x)), list(substitute(x)),
+    row.names = row.names, optional = optional, ...
+  )
+}
 
 #' @export
 as.character.gpuarray <- function(x, ...) as.character(elements(x))

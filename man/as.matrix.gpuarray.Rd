@@ -7,6 +7,8 @@
 \alias{as.double.gpuarray}
 \alias{as.integer.gpuarray}
 \alias{as.logical.gpuarray}
+\alias{as.list.gpuarray}
+\alias{as.data.frame.gpuarray}
 \title{Copy a card object to R}
 \usage{
 \method{as.matrix}{gpuarray}(x, ...)
@@ -20,14 +22,18 @@
 \method{as.integer}{gpuarray}(x, ...)
 
 \method{as.logical}{gpuarray}(x, ...)
+
+\method{as.list}{gpuarray}(x, ...)
+
+\method{as.data.frame}{gpuarray}(x, row.names = NULL, optional = FALSE, ...)
 }
 \arguments{
 \item{x}{A \code{\link[=gpuarray]{gpuarray()}}, \code{\link[=gpumat]{gpumat()}} or \code{\link[=gpuvec]{gpuvec()}}.}
 
-\item{mode, ...}{As in base R.}
+\item{mode, row.names, optional, ...}{As in base R.}
 }
 \value{
-A plain vector, matrix or array. Float data becomes double.
+A plain vector, matrix, array, list or data frame. Float data becomes double.
 }
 \description{
 These return ordinary R objects, with the attributes that base R's methods keep.

@@ -124,6 +124,29 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_concatenate
+SEXP cpp_concatenate(SEXP arguments, bool use_names);
+RcppExport SEXP _fusemat_cpp_concatenate(SEXP argumentsSEXP, SEXP use_namesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type arguments(argumentsSEXP);
+    Rcpp::traits::input_parameter< bool >::type use_names(use_namesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_concatenate(arguments, use_names));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bind
+SEXP cpp_bind(SEXP arguments, SEXP labels, int margin);
+RcppExport SEXP _fusemat_cpp_bind(SEXP argumentsSEXP, SEXP labelsSEXP, SEXP marginSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type arguments(argumentsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bind(arguments, labels, margin));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_operator
 SEXP cpp_operator(SEXP name, SEXP e1, SEXP e2);
 RcppExport SEXP _fusemat_cpp_operator(SEXP nameSEXP, SEXP e1SEXP, SEXP e2SEXP) {
@@ -290,6 +313,81 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< std::string >::type reducer(reducerSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_cumulate(x, reducer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_resize
+SEXP cpp_resize(SEXP x, double size);
+RcppExport SEXP _fusemat_cpp_resize(SEXP xSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_resize(x, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_repeat
+SEXP cpp_repeat(SEXP x, double each, double size, SEXP other);
+RcppExport SEXP _fusemat_cpp_repeat(SEXP xSEXP, SEXP eachSEXP, SEXP sizeSEXP, SEXP otherSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type each(eachSEXP);
+    Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type other(otherSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_repeat(x, each, size, other));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cell_numbers
+SEXP cpp_cell_numbers(int card, double rows, double cols, int margin);
+RcppExport SEXP _fusemat_cpp_cell_numbers(SEXP cardSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP marginSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type card(cardSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cell_numbers(card, rows, cols, margin));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_triangle_mask
+SEXP cpp_triangle_mask(int card, double rows, double cols, bool upper, bool diagonal);
+RcppExport SEXP _fusemat_cpp_triangle_mask(SEXP cardSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP upperSEXP, SEXP diagonalSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type card(cardSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< bool >::type diagonal(diagonalSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_triangle_mask(card, rows, cols, upper, diagonal));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_extract
+SEXP cpp_extract(SEXP x, SEXP indices, SEXP drop);
+RcppExport SEXP _fusemat_cpp_extract(SEXP xSEXP, SEXP indicesSEXP, SEXP dropSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type indices(indicesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type drop(dropSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_extract(x, indices, drop));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_replace
+SEXP cpp_replace(SEXP x, SEXP indices, SEXP value);
+RcppExport SEXP _fusemat_cpp_replace(SEXP xSEXP, SEXP indicesSEXP, SEXP valueSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type indices(indicesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type value(valueSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_replace(x, indices, value));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -490,6 +588,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_card_set_limit", (DL_FUNC) &_fusemat_cpp_card_set_limit, 2},
     {"_fusemat_cpp_card_stats", (DL_FUNC) &_fusemat_cpp_card_stats, 1},
     {"_fusemat_cpp_set_path", (DL_FUNC) &_fusemat_cpp_set_path, 2},
+    {"_fusemat_cpp_concatenate", (DL_FUNC) &_fusemat_cpp_concatenate, 2},
+    {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
     {"_fusemat_cpp_which", (DL_FUNC) &_fusemat_cpp_which, 2},
@@ -503,6 +603,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_reduce", (DL_FUNC) &_fusemat_cpp_reduce, 3},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},
     {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 2},
+    {"_fusemat_cpp_resize", (DL_FUNC) &_fusemat_cpp_resize, 2},
+    {"_fusemat_cpp_repeat", (DL_FUNC) &_fusemat_cpp_repeat, 4},
+    {"_fusemat_cpp_cell_numbers", (DL_FUNC) &_fusemat_cpp_cell_numbers, 4},
+    {"_fusemat_cpp_triangle_mask", (DL_FUNC) &_fusemat_cpp_triangle_mask, 5},
+    {"_fusemat_cpp_extract", (DL_FUNC) &_fusemat_cpp_extract, 3},
+    {"_fusemat_cpp_replace", (DL_FUNC) &_fusemat_cpp_replace, 3},
     {"_fusemat_cpp_gpuarray", (DL_FUNC) &_fusemat_cpp_gpuarray, 3},
     {"_fusemat_cpp_share", (DL_FUNC) &_fusemat_cpp_share, 2},
     {"_fusemat_cpp_is_resident", (DL_FUNC) &_fusemat_cpp_is_resident, 1},

@@ -1,0 +1,139 @@
+for_each_card(function(card) {
+  v <- c(a = 2.5, b = 0.1, c = 2.5, d = 7)
+  m <- cbind(p = c(0.1, 0.5, 0.1, 0.9), q = c(0.2, 0.3, 0.2, 1))
+  wraps <- list(gpuarray, as_reference)
+
+  test_that("all.equal() and expect_equal() compare content, in both orders", {
+    for (wrap in wraps) {
+      expect_true(all.equal(wrap(m), m))
+      expect_true(all.equal(m, wrap(m)))
+      expect_true(base::all.equal(wrap(v), gpuarray(v)))
+      expect_identical(all.equal(m, wrap(m + 1)), all.equal(m, m + 1))
+      expect_identical(all.equal(wrap(m), unname(m)), all.equal(m, unname(m)))
+      expect_success(expect_equal(list(m), list(wrap(m))))
+      expect_failure(expect_equal(wrap(m), wrap(m + 1e-3)))
+    }
+    local_edition(2)
+    expect_success(expect_equal(gpuarray(m), m))
+    expect_failure(expect_equal(gpuarray(m), gpuarray(m + 1e-3)))
+  })
+
+  test_that("lists and data frames are made as from plain data", {
+    for (wrap in wraps) {
+      for (x in list(v, m, c(TRUE, NA))) {
+        expect_like_base(function(height) as.data.frame(height), x, wrap = wrap)
+        expect_like_base(function(x) data.frame(x, k = x), x, wrap = wrap)
+        expect_like_base(as.list, x, wrap = wrap)
+        expect_like_base(function(x) sapply(x, sqrt), x, wrap = wrap)
+      }
+    }
+  })
+
+  test_that("every generic with a method for an implicit class has one for card objects", {
+    packages <- c("base", "graphics", "grDevices", "stats", "utils")
+    for (class in c("matrix", "array", "numeric", "double", "integer", "logical")) {
+      found <- attr(.S3methods(class = class), "info")
+      for (generic in setdiff(found$generic, c("determinant", "isSymmetric", "summary"))) {
+        home <- environment(getS3method(generic, class))
+        if (!environmentName(home) %in% packages) next
+        method <- getS3method(generic, "gpuarray", optional = TRUE)
+        expect(!is.null(method), paste0(generic, "() has no method for gpuarray"))
+      }
+    }
+  })
+
+  test_that("functions without a card implementation give base R's answer", {
+    allow_fallback()
+    for (wrap in wraps) {
+      for (f in list(unique, duplicated, anyDuplicated, \(x) as.raster(x, max = 7))) {
+        expect_like_base(f, v, wrap = wrap)
+        expect_like_base(f, m, wrap = wrap)
+      }
+      expect_like_base(function(x) as.Date(x, origin = "2000-01-01"), v, wrap = wrap)
+      expect_like_base(function(x) as.POSIXct(x, "UTC", origin = "2000-01-01"), v, wrap = wrap)
+      expect_like_base(function(x) relist(8:1, x), m, wrap = wrap)
+    }
+    expect_like_base(function(x) match(x, 0.3), c(0.1 + 0.2, 0.3))
+    expect_like_base(tolerance = 1e-12, function(x, y) coef(lm(y ~ x + log(y))), m, v)
+    expect_like_base(x = v, function(x) {
+      seen <- NULL
+      for (element in x) seen <- c(element, seen)
+      seen
+    })
+  })
+
+  test_that("plots draw the same thing", {
+    allow_fallback()
+    withr::local_pdf(NULL)
+    grDevices::dev.control("enable")
+    drawn <- function(f, height) {
+      f(height)
+      lapply(grDevices::recordPlot()[[1]], function(step) step[[2]][-1])
+    }
+    for (f in list(
+      \(height) plot(height), \(height) plot(height, height * 2, type = "l"),
+      \(height) hist(height), \(height) image(height), \(height) boxplot(height)
+    )) {
+      want <- drawn(f, m)
+      for (wrap in wraps) expect_equal(drawn(f, wrap(m)), want)
+    }
+  })
+
+  test_that("text and lists that base R leaves the class on behave as plain ones", {
+    allow_fallback()
+    for (mode in c("character", "list", "complex")) {
+      for (f in list(
+        \(x) x[2, ], \(x) x[[3]], \(x) `[<-`(x, 1, value = 0), \(x) `[[<-`(x, 1, value = 0), t, rev,
+        \(x) c(x, x), \(x) cbind(x, 1), \(x) rep(x, 2), \(x) head(x, 1), \(x) matrix(x, 2), unique,
+        as.vector, as.list, is.na, \(x) `length<-`(x, 2), \(x) capture.output(x)
+      )) {
+        convert <- function(x) f(`storage.mode<-`(x, mode))
+        expect_like_base(convert, m, info = paste(mode, deparse1(f)))
+      }
+    }
+  })
+})
+
+# Everyday calls of what fusemat masks or makes generic, on objects that are not on a card.
+ordinary_results <- function() {
+  m <- matrix(c(4, 1, 1, 3), 2, dimnames = list(c("a", "b"), NULL))
+  sparse <- Matrix::Matrix(m, sparse = TRUE)
+  day <- as.Date("2020-02-28")
+  minus <- function(x, y) x - y
+  setClass("bag", representation(size = "numeric"), where = globalenv())
+  setMethod("c", "bag", function(x, ...) "joined", where = globalenv())
+  list(
+    c(), c(day, day + 1), c(factor("a"), factor("b")), c(list(a = 1), b = list(2), recursive = TRUE),
+    c(new("bag")), Reduce(c, 1:3), matrix(), matrix(1:6, ncol = 2), matrix(sparse, 1), drop(m[, 1]),
+    drop(sparse[1, , drop = FALSE]), outer(1:2, 1:2, "minus"), 1:2 %o% m, row(m), col(sparse),
+    upper.tri(m), lower.tri(sparse, TRUE), all.equal(m, m + 1), all.equal(sparse, sparse * 2),
+    all.equal(day, day + 1), cbind(sparse, 1), head(sparse, 1), diff(sparse), MASS::ginv(m),
+    matrixStats::rowMaxs(m), colSums(sparse), crossprod(sparse), solve(sparse), diag(sparse)
+  )
+}
+
+test_that("attaching fusemat changes nothing, before or after other packages", {
+  others <- c("Matrix", "MASS", "matrixStats")
+  for (package in c(others, "callr")) skip_if_not_installed(package)
+  environment(ordinary_results) <- globalenv()
+  run <- function(packages) {
+    callr::r(args = list(packages, ordinary_results), function(packages, ordinary_results) {
+      for (package in packages) library(package, character.only = TRUE, warn.conflicts = FALSE)
+      ordinary <- ordinary_results()
+      x <- matrix(c(2, 1, 0, 1, 3, 1), 3)
+      if ("fusemat" %in% packages) x <- gpuarray(x)
+      options(fusemat.fallback = "error")
+      on_card <- list(
+        drop(x %*% 1:2), cbind(1, x)[-1, ], tail(x, 2), diff(x), outer(x[, 1], 1:2), c(0, x),
+        all.equal(as.matrix(x), x), solve(crossprod(x)), diag(tcrossprod(x)), colSums(x)
+      )
+      list(ordinary, lapply(on_card, as.matrix))
+    })
+  }
+  want <- run(others)
+  for (packages in list(c(others, "fusemat"), c("fusemat", others))) {
+    got <- run(packages)
+    expect_identical(got[[1]], want[[1]])
+    expect_equal(got[[2]], want[[2]])
+  }
+})
