@@ -65,6 +65,134 @@ cpp_map <- function(name, operands, all_attributes) {
     .Call(`_fusemat_cpp_map`, name, operands, all_attributes)
 }
 
+cpp_chol <- function(x, upper) {
+    .Call(`_fusemat_cpp_chol`, x, upper)
+}
+
+cpp_chol2inv <- function(x) {
+    .Call(`_fusemat_cpp_chol2inv`, x)
+}
+
+cpp_backsolve <- function(r, x, upper, transposed) {
+    .Call(`_fusemat_cpp_backsolve`, r, x, upper, transposed)
+}
+
+cpp_triangular_inverse <- function(x, upper, unit) {
+    .Call(`_fusemat_cpp_triangular_inverse`, x, upper, unit)
+}
+
+cpp_solve <- function(a, b, tolerance) {
+    .Call(`_fusemat_cpp_solve`, a, b, tolerance)
+}
+
+cpp_inverse <- function(a, tolerance) {
+    .Call(`_fusemat_cpp_inverse`, a, tolerance)
+}
+
+cpp_lu <- function(x) {
+    .Call(`_fusemat_cpp_lu`, x)
+}
+
+cpp_lu_solve <- function(x, y) {
+    .Call(`_fusemat_cpp_lu_solve`, x, y)
+}
+
+cpp_determinant <- function(x) {
+    .Call(`_fusemat_cpp_determinant`, x)
+}
+
+cpp_norm <- function(x, letter) {
+    .Call(`_fusemat_cpp_norm`, x, letter)
+}
+
+cpp_rcond <- function(x, letter) {
+    .Call(`_fusemat_cpp_rcond`, x, letter)
+}
+
+cpp_triangular_rcond <- function(x, upper, letter) {
+    .Call(`_fusemat_cpp_triangular_rcond`, x, upper, letter)
+}
+
+cpp_linpack_condition <- function(x) {
+    .Call(`_fusemat_cpp_linpack_condition`, x)
+}
+
+cpp_qr <- function(x, tolerance) {
+    .Call(`_fusemat_cpp_qr`, x, tolerance)
+}
+
+cpp_unpivoted_qr <- function(x) {
+    .Call(`_fusemat_cpp_unpivoted_qr`, x)
+}
+
+cpp_r_factor <- function(packed, rows) {
+    .Call(`_fusemat_cpp_r_factor`, packed, rows)
+}
+
+cpp_form_q <- function(packed, tau, rank, lapack, cols) {
+    .Call(`_fusemat_cpp_form_q`, packed, tau, rank, lapack, cols)
+}
+
+cpp_multiply_by_q <- function(packed, tau, rank, lapack, y, transposed) {
+    .Call(`_fusemat_cpp_multiply_by_q`, packed, tau, rank, lapack, y, transposed)
+}
+
+cpp_qr_project <- function(packed, tau, rank, lapack, y, outside) {
+    .Call(`_fusemat_cpp_qr_project`, packed, tau, rank, lapack, y, outside)
+}
+
+cpp_qr_coef <- function(packed, tau, rank, lapack, y, pivot) {
+    .Call(`_fusemat_cpp_qr_coef`, packed, tau, rank, lapack, y, pivot)
+}
+
+cpp_take_columns <- function(x, order) {
+    .Call(`_fusemat_cpp_take_columns`, x, order)
+}
+
+cpp_svd <- function(x, nu, nv) {
+    .Call(`_fusemat_cpp_svd`, x, nu, nv)
+}
+
+cpp_leading_svd <- function(x, k) {
+    .Call(`_fusemat_cpp_leading_svd`, x, k)
+}
+
+cpp_randomized_svd <- function(x, k, steps, seed) {
+    .Call(`_fusemat_cpp_randomized_svd`, x, k, steps, seed)
+}
+
+cpp_eigen <- function(x, symmetric, vectors) {
+    .Call(`_fusemat_cpp_eigen`, x, symmetric, vectors)
+}
+
+cpp_leading_eigen <- function(x, upper, k, which) {
+    .Call(`_fusemat_cpp_leading_eigen`, x, upper, k, which)
+}
+
+cpp_pseudo_inverse <- function(x, tolerance) {
+    .Call(`_fusemat_cpp_pseudo_inverse`, x, tolerance)
+}
+
+cpp_matrix_power <- function(x, power) {
+    .Call(`_fusemat_cpp_matrix_power`, x, power)
+}
+
+cpp_matrix_exponential <- function(x) {
+    .Call(`_fusemat_cpp_matrix_exponential`, x)
+}
+
+cpp_diagonal_matrix <- function(values, rows, cols) {
+    .Call(`_fusemat_cpp_diagonal_matrix`, values, rows, cols)
+}
+
+cpp_kronecker_operands <- function(x, y) {
+    .Call(`_fusemat_cpp_kronecker_operands`, x, y)
+}
+
+cpp_is_symmetric <- function(x, tolerance, edge_tolerance) {
+    .Call(`_fusemat_cpp_is_symmetric`, x, tolerance, edge_tolerance)
+}
+
 cpp_which <- function(mask, keep_na) {
     .Call(`_fusemat_cpp_which`, mask, keep_na)
 }

@@ -171,6 +171,380 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_chol
+SEXP cpp_chol(SEXP x, bool upper);
+RcppExport SEXP _fusemat_cpp_chol(SEXP xSEXP, SEXP upperSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_chol(x, upper));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_chol2inv
+SEXP cpp_chol2inv(SEXP x);
+RcppExport SEXP _fusemat_cpp_chol2inv(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_chol2inv(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_backsolve
+SEXP cpp_backsolve(SEXP r, SEXP x, bool upper, bool transposed);
+RcppExport SEXP _fusemat_cpp_backsolve(SEXP rSEXP, SEXP xSEXP, SEXP upperSEXP, SEXP transposedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type r(rSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< bool >::type transposed(transposedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_backsolve(r, x, upper, transposed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_triangular_inverse
+SEXP cpp_triangular_inverse(SEXP x, bool upper, bool unit);
+RcppExport SEXP _fusemat_cpp_triangular_inverse(SEXP xSEXP, SEXP upperSEXP, SEXP unitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< bool >::type unit(unitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_triangular_inverse(x, upper, unit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve
+SEXP cpp_solve(SEXP a, SEXP b, double tolerance);
+RcppExport SEXP _fusemat_cpp_solve(SEXP aSEXP, SEXP bSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve(a, b, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_inverse
+SEXP cpp_inverse(SEXP a, double tolerance);
+RcppExport SEXP _fusemat_cpp_inverse(SEXP aSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inverse(a, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lu
+SEXP cpp_lu(SEXP x);
+RcppExport SEXP _fusemat_cpp_lu(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lu(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lu_solve
+SEXP cpp_lu_solve(SEXP x, SEXP y);
+RcppExport SEXP _fusemat_cpp_lu_solve(SEXP xSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lu_solve(x, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_determinant
+SEXP cpp_determinant(SEXP x);
+RcppExport SEXP _fusemat_cpp_determinant(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_determinant(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_norm
+double cpp_norm(SEXP x, std::string letter);
+RcppExport SEXP _fusemat_cpp_norm(SEXP xSEXP, SEXP letterSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< std::string >::type letter(letterSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_norm(x, letter));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_rcond
+double cpp_rcond(SEXP x, std::string letter);
+RcppExport SEXP _fusemat_cpp_rcond(SEXP xSEXP, SEXP letterSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< std::string >::type letter(letterSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rcond(x, letter));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_triangular_rcond
+double cpp_triangular_rcond(SEXP x, bool upper, std::string letter);
+RcppExport SEXP _fusemat_cpp_triangular_rcond(SEXP xSEXP, SEXP upperSEXP, SEXP letterSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< std::string >::type letter(letterSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_triangular_rcond(x, upper, letter));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_linpack_condition
+double cpp_linpack_condition(SEXP x);
+RcppExport SEXP _fusemat_cpp_linpack_condition(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_linpack_condition(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_qr
+SEXP cpp_qr(SEXP x, double tolerance);
+RcppExport SEXP _fusemat_cpp_qr(SEXP xSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr(x, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_unpivoted_qr
+SEXP cpp_unpivoted_qr(SEXP x);
+RcppExport SEXP _fusemat_cpp_unpivoted_qr(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_unpivoted_qr(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_r_factor
+SEXP cpp_r_factor(SEXP packed, int rows);
+RcppExport SEXP _fusemat_cpp_r_factor(SEXP packedSEXP, SEXP rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_r_factor(packed, rows));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_form_q
+SEXP cpp_form_q(SEXP packed, SEXP tau, int rank, bool lapack, int cols);
+RcppExport SEXP _fusemat_cpp_form_q(SEXP packedSEXP, SEXP tauSEXP, SEXP rankSEXP, SEXP lapackSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tau(tauSEXP);
+    Rcpp::traits::input_parameter< int >::type rank(rankSEXP);
+    Rcpp::traits::input_parameter< bool >::type lapack(lapackSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_form_q(packed, tau, rank, lapack, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_multiply_by_q
+SEXP cpp_multiply_by_q(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, bool transposed);
+RcppExport SEXP _fusemat_cpp_multiply_by_q(SEXP packedSEXP, SEXP tauSEXP, SEXP rankSEXP, SEXP lapackSEXP, SEXP ySEXP, SEXP transposedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tau(tauSEXP);
+    Rcpp::traits::input_parameter< int >::type rank(rankSEXP);
+    Rcpp::traits::input_parameter< bool >::type lapack(lapackSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< bool >::type transposed(transposedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_multiply_by_q(packed, tau, rank, lapack, y, transposed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_qr_project
+SEXP cpp_qr_project(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, bool outside);
+RcppExport SEXP _fusemat_cpp_qr_project(SEXP packedSEXP, SEXP tauSEXP, SEXP rankSEXP, SEXP lapackSEXP, SEXP ySEXP, SEXP outsideSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tau(tauSEXP);
+    Rcpp::traits::input_parameter< int >::type rank(rankSEXP);
+    Rcpp::traits::input_parameter< bool >::type lapack(lapackSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< bool >::type outside(outsideSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr_project(packed, tau, rank, lapack, y, outside));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_qr_coef
+SEXP cpp_qr_coef(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, std::vector<int> pivot);
+RcppExport SEXP _fusemat_cpp_qr_coef(SEXP packedSEXP, SEXP tauSEXP, SEXP rankSEXP, SEXP lapackSEXP, SEXP ySEXP, SEXP pivotSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tau(tauSEXP);
+    Rcpp::traits::input_parameter< int >::type rank(rankSEXP);
+    Rcpp::traits::input_parameter< bool >::type lapack(lapackSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< std::vector<int> >::type pivot(pivotSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_qr_coef(packed, tau, rank, lapack, y, pivot));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_take_columns
+SEXP cpp_take_columns(SEXP x, std::vector<int> order);
+RcppExport SEXP _fusemat_cpp_take_columns(SEXP xSEXP, SEXP orderSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< std::vector<int> >::type order(orderSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_take_columns(x, order));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_svd
+SEXP cpp_svd(SEXP x, int nu, int nv);
+RcppExport SEXP _fusemat_cpp_svd(SEXP xSEXP, SEXP nuSEXP, SEXP nvSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type nu(nuSEXP);
+    Rcpp::traits::input_parameter< int >::type nv(nvSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_svd(x, nu, nv));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_leading_svd
+SEXP cpp_leading_svd(SEXP x, int k);
+RcppExport SEXP _fusemat_cpp_leading_svd(SEXP xSEXP, SEXP kSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type k(kSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leading_svd(x, k));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_randomized_svd
+SEXP cpp_randomized_svd(SEXP x, int k, int steps, double seed);
+RcppExport SEXP _fusemat_cpp_randomized_svd(SEXP xSEXP, SEXP kSEXP, SEXP stepsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type k(kSEXP);
+    Rcpp::traits::input_parameter< int >::type steps(stepsSEXP);
+    Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_randomized_svd(x, k, steps, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_eigen
+SEXP cpp_eigen(SEXP x, bool symmetric, bool vectors);
+RcppExport SEXP _fusemat_cpp_eigen(SEXP xSEXP, SEXP symmetricSEXP, SEXP vectorsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type symmetric(symmetricSEXP);
+    Rcpp::traits::input_parameter< bool >::type vectors(vectorsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_eigen(x, symmetric, vectors));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_leading_eigen
+SEXP cpp_leading_eigen(SEXP x, bool upper, int k, std::string which);
+RcppExport SEXP _fusemat_cpp_leading_eigen(SEXP xSEXP, SEXP upperSEXP, SEXP kSEXP, SEXP whichSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< int >::type k(kSEXP);
+    Rcpp::traits::input_parameter< std::string >::type which(whichSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leading_eigen(x, upper, k, which));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_pseudo_inverse
+SEXP cpp_pseudo_inverse(SEXP x, double tolerance);
+RcppExport SEXP _fusemat_cpp_pseudo_inverse(SEXP xSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pseudo_inverse(x, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_matrix_power
+SEXP cpp_matrix_power(SEXP x, double power);
+RcppExport SEXP _fusemat_cpp_matrix_power(SEXP xSEXP, SEXP powerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type power(powerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_matrix_power(x, power));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_matrix_exponential
+SEXP cpp_matrix_exponential(SEXP x);
+RcppExport SEXP _fusemat_cpp_matrix_exponential(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_matrix_exponential(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_diagonal_matrix
+SEXP cpp_diagonal_matrix(SEXP values, double rows, double cols);
+RcppExport SEXP _fusemat_cpp_diagonal_matrix(SEXP valuesSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_diagonal_matrix(values, rows, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kronecker_operands
+SEXP cpp_kronecker_operands(SEXP x, SEXP y);
+RcppExport SEXP _fusemat_cpp_kronecker_operands(SEXP xSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kronecker_operands(x, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_is_symmetric
+bool cpp_is_symmetric(SEXP x, double tolerance, double edge_tolerance);
+RcppExport SEXP _fusemat_cpp_is_symmetric(SEXP xSEXP, SEXP toleranceSEXP, SEXP edge_toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< double >::type edge_tolerance(edge_toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_is_symmetric(x, tolerance, edge_tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_which
 SEXP cpp_which(SEXP mask, bool keep_na);
 RcppExport SEXP _fusemat_cpp_which(SEXP maskSEXP, SEXP keep_naSEXP) {
@@ -592,6 +966,38 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
+    {"_fusemat_cpp_chol", (DL_FUNC) &_fusemat_cpp_chol, 2},
+    {"_fusemat_cpp_chol2inv", (DL_FUNC) &_fusemat_cpp_chol2inv, 1},
+    {"_fusemat_cpp_backsolve", (DL_FUNC) &_fusemat_cpp_backsolve, 4},
+    {"_fusemat_cpp_triangular_inverse", (DL_FUNC) &_fusemat_cpp_triangular_inverse, 3},
+    {"_fusemat_cpp_solve", (DL_FUNC) &_fusemat_cpp_solve, 3},
+    {"_fusemat_cpp_inverse", (DL_FUNC) &_fusemat_cpp_inverse, 2},
+    {"_fusemat_cpp_lu", (DL_FUNC) &_fusemat_cpp_lu, 1},
+    {"_fusemat_cpp_lu_solve", (DL_FUNC) &_fusemat_cpp_lu_solve, 2},
+    {"_fusemat_cpp_determinant", (DL_FUNC) &_fusemat_cpp_determinant, 1},
+    {"_fusemat_cpp_norm", (DL_FUNC) &_fusemat_cpp_norm, 2},
+    {"_fusemat_cpp_rcond", (DL_FUNC) &_fusemat_cpp_rcond, 2},
+    {"_fusemat_cpp_triangular_rcond", (DL_FUNC) &_fusemat_cpp_triangular_rcond, 3},
+    {"_fusemat_cpp_linpack_condition", (DL_FUNC) &_fusemat_cpp_linpack_condition, 1},
+    {"_fusemat_cpp_qr", (DL_FUNC) &_fusemat_cpp_qr, 2},
+    {"_fusemat_cpp_unpivoted_qr", (DL_FUNC) &_fusemat_cpp_unpivoted_qr, 1},
+    {"_fusemat_cpp_r_factor", (DL_FUNC) &_fusemat_cpp_r_factor, 2},
+    {"_fusemat_cpp_form_q", (DL_FUNC) &_fusemat_cpp_form_q, 5},
+    {"_fusemat_cpp_multiply_by_q", (DL_FUNC) &_fusemat_cpp_multiply_by_q, 6},
+    {"_fusemat_cpp_qr_project", (DL_FUNC) &_fusemat_cpp_qr_project, 6},
+    {"_fusemat_cpp_qr_coef", (DL_FUNC) &_fusemat_cpp_qr_coef, 6},
+    {"_fusemat_cpp_take_columns", (DL_FUNC) &_fusemat_cpp_take_columns, 2},
+    {"_fusemat_cpp_svd", (DL_FUNC) &_fusemat_cpp_svd, 3},
+    {"_fusemat_cpp_leading_svd", (DL_FUNC) &_fusemat_cpp_leading_svd, 2},
+    {"_fusemat_cpp_randomized_svd", (DL_FUNC) &_fusemat_cpp_randomized_svd, 4},
+    {"_fusemat_cpp_eigen", (DL_FUNC) &_fusemat_cpp_eigen, 3},
+    {"_fusemat_cpp_leading_eigen", (DL_FUNC) &_fusemat_cpp_leading_eigen, 4},
+    {"_fusemat_cpp_pseudo_inverse", (DL_FUNC) &_fusemat_cpp_pseudo_inverse, 2},
+    {"_fusemat_cpp_matrix_power", (DL_FUNC) &_fusemat_cpp_matrix_power, 2},
+    {"_fusemat_cpp_matrix_exponential", (DL_FUNC) &_fusemat_cpp_matrix_exponential, 1},
+    {"_fusemat_cpp_diagonal_matrix", (DL_FUNC) &_fusemat_cpp_diagonal_matrix, 3},
+    {"_fusemat_cpp_kronecker_operands", (DL_FUNC) &_fusemat_cpp_kronecker_operands, 2},
+    {"_fusemat_cpp_is_symmetric", (DL_FUNC) &_fusemat_cpp_is_symmetric, 3},
     {"_fusemat_cpp_which", (DL_FUNC) &_fusemat_cpp_which, 2},
     {"_fusemat_cpp_gather", (DL_FUNC) &_fusemat_cpp_gather, 5},
     {"_fusemat_cpp_scatter", (DL_FUNC) &_fusemat_cpp_scatter, 4},

@@ -7,6 +7,7 @@
 
 #include "backend/buffer.h"
 #include "backend/indexer.h"
+#include "backend/solver.h"
 #include "backend/view.h"
 #include "fusemat/program.h"
 
@@ -79,6 +80,7 @@ class Backend {
   virtual Indexer& indexer() = 0;
 
   virtual Blas& blas() = 0;
+  virtual Solver& solver() = 0;
 
   Buffer scratch(std::size_t bytes) { return {allocator_, bytes}; }
 

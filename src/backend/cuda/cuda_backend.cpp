@@ -6,6 +6,7 @@
 #include "backend/cuda/kernels.h"
 #include "backend/cuda/pool.h"
 #include "backend/cuda/runner.h"
+#include "backend/cuda/solver.h"
 #include "backend/cuda/tiling.h"
 #include "backend/cuda/transfers.h"
 #include "common/error.h"
@@ -22,7 +23,8 @@ class CudaBackend final : public Backend {
         pool_(context_),
         transfers_(context_),
         runner_(context_, folders),
-        blas_(make_blas(context_)) {}
+        blas_(make_blas(context_)),
+        solver_(make_solver(context_)) {}
 
   const Properties& properties() const override { return properties_; }
   void require_usable() const override { context_.activate(); }
@@ -58,6 +60,7 @@ class CudaBackend final : public Backend {
   Indexer& indexer() override { return *indexer_; }
 
   Blas& blas() override { return *blas_; }
+  Solver& solver() override { return *solver_; }
 
  private:
   Properties properties_;
@@ -67,6 +70,7 @@ class CudaBackend final : public Backend {
   Runner runner_;
   std::unique_ptr<Indexer> indexer_ = make_indexer(context_);
   std::unique_ptr<Blas> blas_;
+  std::unique_ptr<Solver> solver_;
 };
 
 Properties describe(int id) {

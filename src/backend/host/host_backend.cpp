@@ -9,6 +9,7 @@
 #include "backend/host/indexer.h"
 #include "backend/host/interpreter.h"
 #include "backend/host/pool.h"
+#include "backend/host/solver.h"
 #include "common/host_memory.h"
 #include "common/threads.h"
 
@@ -31,7 +32,10 @@ void copy_in_parallel(const void* from, DType from_type, void* to, DType to_type
 class HostBackend final : public Backend {
  public:
   explicit HostBackend(Allocator& allocator)
-      : Backend(allocator), properties_(describe()), blas_(make_blas(*this)) {}
+      : Backend(allocator),
+        properties_(describe()),
+        blas_(make_blas(*this)),
+        solver_(make_solver(*this)) {}
 
   const Properties& properties() const override { return properties_; }
 
@@ -58,6 +62,7 @@ class HostBackend final : public Backend {
   Indexer& indexer() override { return *indexer_; }
 
   Blas& blas() override { return *blas_; }
+  Solver& solver() override { return *solver_; }
 
  private:
   Properties properties_;
@@ -65,6 +70,7 @@ class HostBackend final : public Backend {
   Flags flags_ = 0;
   std::unique_ptr<Indexer> indexer_ = make_indexer(*this);
   std::unique_ptr<Blas> blas_;
+  std::unique_ptr<Solver> solver_;
 };
 
 }  // namespace

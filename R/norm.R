@@ -1,0 +1,113 @@
+#' Norms and condition numbers
+#'
+#' `norm()`, `rcond()` and `kappa()`. The estimates use the methods of base R's, and so agree with
+#' them. Condition numbers of a matrix with missing or infinite values are errors.
+#'
+#' `kappa()` follows R 4.4 on every version of R: an exact one of a singular matrix is `Inf`, and
+#' `exact = TRUE` works in every norm. In the infinity norm the estimate is always LAPACK's.
+#'
+#' @section Memory:
+#' None for a norm other than `"2"`; otherwise that of [svd()], [qr()] or [solve()].
+#'
+#' @param x,z A matrix on a card. `z` may also be its [qr()].
+#' @param type,norm,triangular,uplo,exact,method,LINPACK,... As in base R.
+#' @return A number.
+#' @examples
+#' x <- gpuarray(matrix(c(4, 1, 2, 3), 2))
+#' norm(x, "F")
+#' rcond(x)
+#' kappa(x, exact = TRUE)
+#' @name norm
+#' @aliases rcond norm,ANY,missing-method norm,on_card,missing-method
+#'   rcond,ANY,missing-method rcond,on_card,missing-method
+NULL
+
+norm_letter <- function(type, allowed, name = deparse(substitute(type))) {
+  letter <- if (is.character(type) || is.numeric(type)) chartr("1E", "OF", toupper(type[1]))
+  if (!isTRUE(letter %in% allowed)) {
+    abort("argument", "`", name, "` must be one of ", toString(dQuote(allowed, FALSE)))
+  }
+  letter
+}
+
+singular_values <- function(x) as.vector(cpp_svd(x, 0, 0)$d)
+
+setGeneric("norm")
+setGeneric("rcond")
+
+#' @rdname norm
+#' @export
+setMethod("norm", c("on_card", "ANY"), function(x, type, ...) {
+  letter <- norm_letter(type, c("O", "I", "F", "M", "2"))
+  if (letter != "2") {
+    cpp_norm(check_matrix(x), letter)
+  } else if (anyNA(x)) {
+    NA_real_
+  } else {
+    max(0, singular_values(x))
+  }
+})
+
+# The square matrix whose condition stands for that of x: the R of its QR, or of its transpose's.
+square_factor <- function(x) {
+  if (nrow(x) == ncol(x)) x else qr.R(qr(if (nrow(x) < ncol(x)) t(x) else x))
+}
+
+#' @rdname norm
+#' @export
+setMethod("rcond", c("on_card", "ANY"), function(x, norm, triangular = FALSE, uplo = "U", ...) {
+  letter <- norm_letter(norm, c("O", "I"))
+  if (length(check_matrix(x)) == 0) {
+    Inf
+  } else if (check_flag(triangular) && nrow(x) == ncol(x)) {
+    cpp_triangular_rcond(x, norm_letter(uplo, c("U", "L")) == "U", letter)
+  } else {
+    cpp_rcond(square_factor(x), letter)
+  }
+})
+
+# The generics come with defaults that go straight to base R, past Matrix's methods and ours.
+for (class in c("ANY", "on_card")) {
+  setMethod("norm", c(class, "missing"), function(x, type, ...) norm(x, "O", ...))
+  setMethod("rcond", c(class, "missing"), function(x, norm, ...) rcond(x, "O", ...))
+}
+rm(class)
+
+#' @rdname norm
+#' @export
+kappa.gpuarray <- function(z, exact = FALSE, norm = NULL, method = c("qr", "direct"), ...) {
+  z <- shaped(z, extents_of(z))
+  if (length(z) == 0) {
+    0
+  } else if (check_flag(exact)) {
+    exact_condition(z, norm_letter(c(norm, "2"), c("O", "I", "F", "M", "2"), "norm"))
+  } else if (match.arg(method) == "direct") {
+    1 / rcond(z, estimated_norm(norm), ...)
+  } else {
+    kappa.gpuqr(qr(if (nrow(z) < ncol(z)) t(z) else z), norm = norm, ...)
+  }
+}
+
+#' @rdname norm
+#' @export
+kappa.gpuqr <- function(z, exact = FALSE, norm = NULL, LINPACK = TRUE, ...) {
+  r <- qr.R(z)
+  if (check_flag(exact)) {
+    kappa.gpuarray(r, TRUE, norm)
+  } else if (check_flag(LINPACK) && estimated_norm(norm) == "O") {
+    cpp_linpack_condition(r)
+  } else {
+    1 / cpp_triangular_rcond(r, TRUE, estimated_norm(norm))
+  }
+}
+
+# The 1-norm stands in for the 2-norm.
+estimated_norm <- function(norm) chartr("2", "O", norm_letter(c(norm, "O"), c("O", "I", "2"), "norm"))
+
+exact_condition <- function(x, letter) {
+  if (letter == "2") {
+    values <- singular_values(x)
+    return(if (min(values) == 0) Inf else max(values) / min(values))
+  }
+  cpp_norm(x, letter) * cpp_norm(cpp_inverse(x, NA), letter)
+}

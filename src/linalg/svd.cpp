@@ -1,0 +1,119 @@
+#include "linalg/svd.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <utility>
+
+#include "linalg/cholesky_qr.h"
+#include "linalg/norm.h"
+#include "linalg/product.h"
+#include "linalg/qr.h"
+#include "linalg/working.h"
+
+namespace fusemat::linalg {
+namespace {
+
+// Tests x v = u d, u' u = I and v' v = I on a random vector, at the accuracy LAPACK reaches.
+bool is_accurate(const Array& x, const Svd& parts) {
+  const double largest = norm(parts.d, Norm::largest);
+  if (parts.u.size() == 0) return is_finite(largest);
+  const Array trial = probes(x.card(), x.type(), parts.d.shape());
+  const double tolerance =
+      (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type()) * norm(trial, Norm::frobenius);
+  const Array right = product(parts.v, trial);
+  const auto near = [&](const Array& a, const Array& b, double size) {
+    return norm(a - b, Norm::frobenius) <= tolerance * size;
+  };
+  return near(product(x, right), product(parts.u, parts.d * trial), largest) &&
+         near(product(transpose(parts.v), right), trial, 1) &&
+         near(product(transpose(parts.u), product(parts.u, trial)), trial, 1);
+}
+
+// Runs one of the backend's methods on a copy of x. The parts are empty if it fails.
+template <class Method>
+std::optional<Svd> decompose(const Array& x, bool vectors, const Method& method) {
+  Card& card = x.card();
+  const Index n = x.cols();
+  const Dense copy = writable_copy(x);
+  Dense d(card, x.type(), {n, 1});
+  Dense u(card, x.type(), {x.rows(), vectors ? n : 0});
+  Dense vt(card, x.type(), {vectors ? n : 0, n});
+  if (!method(copy.view(), SvdViews{d.view(), u.view(), vt.view()})) return std::nullopt;
+  // The polar method finds the values as eigenvalues, so rounding can take a zero below zero.
+  const Array values = std::move(d).finish();
+  const Array zero = constant_like(values, 0);
+  return Svd{snapshot(where(apply(Op::LessEqual, {values, zero}), zero, values)),
+             std::move(u).finish(), transpose(std::move(vt).finish())};
+}
+
+// The thin decomposition of a matrix that is not wide, by the library.
+Svd library_svd(const Array& x, bool vectors) {
+  Card& card = x.card();
+  const double size = finite_size(x, "x");
+  const double scale = safe_scale(size, x.type());
+  const Array scaled = x * scale;
+  std::optional<Svd> parts;
+  if (size > 0 && take_path("quick_svd", !is_gpu(card) || x.cols() >= 32)) {
+    parts = decompose(scaled, vectors, [&](const View& a, const SvdViews& out) {
+      return solver(card).quick_svd(a, out);
+    });
+    if (parts && !is_accurate(scaled, *parts)) parts.reset();
+  }
+  if (!parts) {
+    parts = decompose(scaled, vectors, [&](const View& a, const SvdViews& out) {
+      return solver(card).gesvd(a, out) == 0;
+    });
+  }
+  if (!parts) fail(convergence_error, "the singular value decomposition did not converge");
+  return {parts->d * (1 / scale), parts->u, parts->v};
+}
+
+Array first_columns(const Array& x, Index count) { return block(x, 0, 0, {x.rows(), count}); }
+
+// x = q r, and the decomposition of r.
+Svd svd_after_qr(const Array& x, Index nu, bool vectors) {
+  const Index n = x.cols();
+  if (const auto factors = nu <= n ? cholesky_qr(x) : std::nullopt) {
+    Svd parts = library_svd(factors->r, vectors);
+    parts.u = product(factors->basis, product(factors->correction, first_columns(parts.u, nu)));
+    return parts;
+  }
+  // R's elements can overflow where those of x do not.
+  const double scale = safe_scale(finite_size(x, "x"), x.type());
+  const Reflectors q = householder_qr(x * scale, Packing::lapack);
+  Svd parts = library_svd(snapshot(r_factor(q.packed, n)), vectors);
+  Dense u = writable_copy(identity(x.card(), x.type(), {x.rows(), nu}));
+  if (const Index kept = std::min(nu, n); kept > 0) {
+    store_into(u.view().block(0, 0, n, kept), first_columns(parts.u, kept));
+  }
+  apply_reflectors(q, false, u.view());
+  return {parts.d * (1 / scale), std::move(u).finish(), parts.v};
+}
+
+}  // namespace
+
+Svd svd(const Array& x, Index nu, Index nv) {
+  const Index m = x.rows();
+  const Index n = x.cols();
+  if (nu < 0 || nu > m || nv < 0 || nv > n) {
+    fail(Error::argument, "'nu' and 'nv' must lie between 0 and the numbers of rows and columns");
+  }
+  if (m < n) {
+    const Svd parts = svd(transpose(x), nv, nu);
+    return {parts.d, parts.v, parts.u};
+  }
+  const Array real = as_real(x);
+  if (n == 0) {
+    return {real.reshaped({0, 1}), identity(x.card(), real.type(), {m, nu}), real.reshaped({0, 0})};
+  }
+  const bool vectors = nu > 0 || nv > 0;
+  // On the host LAPACK starts with a QR itself, so ours pays only as a Cholesky QR or for few u.
+  const bool pays = m >= 2 * n && (is_gpu(x.card()) || x.size() >= 1 << 17);
+  const Svd parts = nu > n || (m > n && take_path("svd_after_qr", pays))
+                        ? svd_after_qr(real, nu, vectors)
+                        : library_svd(real, vectors);
+  return {parts.d, first_columns(parts.u, nu), first_columns(parts.v, nv)};
+}
+
+}  // namespace fusemat::linalg

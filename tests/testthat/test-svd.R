@@ -1,0 +1,55 @@
+svd_paths <- c("quick_svd", "svd_after_qr", "cholesky_qr")
+
+for_each_card(function(card) {
+  test_that("svd() has base R's parts, for every shape and number of vectors", {
+    for (fast in c(TRUE, FALSE)) {
+      local_paths(svd_after_qr = fast, cholesky_qr = fast)
+      for (x in list(named(random_matrix(9, 4)), random_matrix(4, 9), random_matrix(4, 4), 1:3)) {
+        expect_near_base(function(x) lapply(svd(x), abs), x)
+        for (counts in list(c(0, 0), c(2, 0), c(0, 1), c(6, 6), c(20, 20))) {
+          got <- back(svd(gpuarray(x), counts[1], counts[2]))
+          want <- svd(x, counts[1], counts[2])
+          expect_identical(lapply(got, dim), lapply(want, dim))
+          expect_close(got$d, want$d)
+          for (side in setdiff(names(want), "d")) {
+            expect_orthonormal(got[[side]], "double")
+            expect_close(abs(got[[side]][, 1]), abs(want[[side]][, 1]), 1e-10)
+          }
+        }
+      }
+    }
+  })
+
+  test_that("hard matrices are decomposed to rounding on every path", {
+    for_each_setting(svd_paths, function(type, label) {
+      matrices <- hard_matrices(type)
+      for (name in names(matrices)) {
+        x <- matrices[[name]]
+        parts <- back(svd(gpuarray(x, type)))
+        expect_rounding(parts$u %*% (parts$d * t(parts$v)) - x, norm(x), type, c(label, name))
+        expect_orthonormal(parts$u, type, c(label, name))
+        expect_orthonormal(parts$v, type, c(label, name))
+        expect_false(is.unsorted(rev(parts$d)))
+        expect_close(svd(gpuarray(x, type), 0, 0)$d, svd(x)$d, 100 * precision[[type]])
+      }
+    })
+  })
+
+  test_that("bad input is an error on every path", {
+    for_each_setting(svd_paths, function(type, label) {
+      for (bad in c(NA, NaN, Inf)) {
+        x <- gpuarray(replace(random_matrix(30, 3), 50, bad), type)
+        expect_error(svd(x), "infinite or missing", class = "fusemat_not_finite_error")
+      }
+    })
+    expect_error(svd(gpuarray(matrix(0, 0, 2))), "a dimension is zero")
+    expect_error(svd(gpuarray(diag(2)), nu = -1), class = "fusemat_argument_error")
+  })
+
+  test_that("a tall or wide SVD stays on the card and keeps to its memory", {
+    x <- gpuarray(conditioned(20000, 10, 100))
+    expect_lt(growth(card, "bytes_to_r", svd(x)), 1000)
+    expect_lt(copies_used(card, x, svd(x)), 2.5)
+    expect_lt(copies_used(card, x, svd(t(x), nv = 0)), 1.5)
+  })
+})
