@@ -146,8 +146,9 @@ check_outputs <- function(input, ...) {
 
 # Takes objects and their new values in turn. All are computed before any object changes.
 fill_outputs <- function(...) {
-  pairs <- matrix(list(...), 2)
-  if (ncol(pairs) > 1) lapply(pairs[2, ], materialize)
-  for (i in seq_len(ncol(pairs))) set_value(pairs[[1, i]], pairs[[2, i]])
+  arguments <- list(...)
+  values <- arguments[c(FALSE, TRUE)]
+  if (length(values) > 1) lapply(values, materialize)
+  Map(set_value, arguments[c(TRUE, FALSE)], values)
   invisible()
 }

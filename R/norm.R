@@ -48,10 +48,8 @@ setMethod("norm", c("on_card", "ANY"), function(x, type, ...) {
   }
 })
 
-# The square matrix whose condition stands for that of x: the R of its QR, or of its transpose's.
-square_factor <- function(x) {
-  if (nrow(x) == ncol(x)) x else qr.R(qr(if (nrow(x) < ncol(x)) t(x) else x))
-}
+# Its R stands for x in a condition number.
+tall_qr <- function(x) qr(if (nrow(x) < ncol(x)) t(x) else x)
 
 #' @rdname norm
 #' @export
@@ -62,7 +60,7 @@ setMethod("rcond", c("on_card", "ANY"), function(x, norm, triangular = FALSE, up
   } else if (check_flag(triangular) && nrow(x) == ncol(x)) {
     cpp_triangular_rcond(x, norm_letter(uplo, c("U", "L")) == "U", letter)
   } else {
-    cpp_rcond(square_factor(x), letter)
+    cpp_rcond(if (nrow(x) == ncol(x)) x else thin_r(tall_qr(x)$qr), letter)
   }
 })
 
@@ -84,14 +82,14 @@ kappa.gpuarray <- function(z, exact = FALSE, norm = NULL, method = c("qr", "dire
   } else if (match.arg(method) == "direct") {
     1 / rcond(z, estimated_norm(norm), ...)
   } else {
-    kappa.gpuqr(qr(if (nrow(z) < ncol(z)) t(z) else z), norm = norm, ...)
+    kappa.gpuqr(tall_qr(z), norm = norm, ...)
   }
 }
 
 #' @rdname norm
 #' @export
 kappa.gpuqr <- function(z, exact = FALSE, norm = NULL, LINPACK = TRUE, ...) {
-  r <- qr.R(z)
+  r <- thin_r(z$qr)
   if (check_flag(exact)) {
     kappa.gpuarray(r, TRUE, norm)
   } else if (check_flag(LINPACK) && estimated_norm(norm) == "O") {

@@ -135,11 +135,12 @@ set_qr_method("qr.fitted", function(qr, y, k = qr$rank) {
   transform_by_qr(cpp_qr_project, qr, y, FALSE, rank = check_count(k, 0, qr$rank))
 })
 
-set_qr_method("qr.coef", function(qr, y) {
+coefficients_by_qr <- function(qr, y) {
   y <- as_operand(peek(y))
   coefficients <- with_reflectors(cpp_qr_coef, qr, y, qr$pivot)
   like_right_side(coefficients, y, col_labels(qr$qr)[order(qr$pivot)])
-})
+}
+set_qr_method("qr.coef", coefficients_by_qr)
 
 #' @rdname qr
 #' @method solve gpuqr
@@ -151,7 +152,7 @@ solve.gpuqr <- function(a, b, ...) {
     if (extents[1] != extents[2]) abort("shape", "only square matrices can be inverted")
     b <- cpp_diagonal_matrix(constant(1, 1, a$qr), extents[1], extents[1])
   }
-  solution <- qr.coef(a, b)
+  solution <- coefficients_by_qr(a, b)
   if (a$rank < extents[2]) map("select", is.na(solution), 0, solution) else solution
 }
 

@@ -63,7 +63,7 @@ for_each_card(function(card) {
         linalg_lq_Q(x, tau, right, gpuvec(card, type = type))
         expect_close(left %*% right, data, tolerance)
         expect_close(tcrossprod(right), diag(k), tolerance)
-        expect_true(all(as.matrix(left)[upper.tri(left)] == 0))
+        expect_true(all(back(left)[upper.tri(back(left))] == 0))
       }
     })
   }
