@@ -193,6 +193,14 @@ cpp_is_symmetric <- function(x, tolerance, edge_tolerance) {
     .Call(`_fusemat_cpp_is_symmetric`, x, tolerance, edge_tolerance)
 }
 
+cpp_order_statistics <- function(x, ranks) {
+    .Call(`_fusemat_cpp_order_statistics`, x, ranks)
+}
+
+cpp_rank <- function(x, rows, cols, ties, seed) {
+    .Call(`_fusemat_cpp_rank`, x, rows, cols, ties, seed)
+}
+
 cpp_which <- function(mask, keep_na) {
     .Call(`_fusemat_cpp_which`, mask, keep_na)
 }

@@ -63,21 +63,28 @@ extreme <- function(x, reducer, na_rm) {
   if (is.double(peek(x))) value else as.integer(value)
 }
 
+# 2 where x holds the `decisive` truth value, 1 where it is missing, and 0 elsewhere.
+evidence <- function(x, decisive) {
+  if (is.double(peek(x)) && length(x) > 0) warn("coercing argument of type 'double' to logical")
+  map("select", is.na(x), 1L, 2L * if (decisive) map("as.logical", x) else !x)
+}
+
 # `decisive` if x holds it, or else NA if x holds that.
 decide <- function(x, decisive) {
-  if (is.double(peek(x)) && length(x) > 0) warn("coercing argument of type 'double' to logical")
-  truth <- if (decisive) map("as.logical", x) else !x
-  rank <- cpp_reduce(map("select", is.na(x), 1L, 2L * truth), "max", FALSE)
-  if (rank == 2) decisive else if (rank == 1) NA else !decisive
+  weight <- cpp_reduce(evidence(x, decisive), "max", FALSE)
+  if (weight == 2) decisive else if (weight == 1) NA else !decisive
 }
 
 #' @rdname reductions
 #' @export
 mean.gpuarray <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!cpp_is_operand(x) || !isTRUE(trim == 0)) {
-    return(mean(fall_back(x, "mean(trim = )"), trim = trim, na.rm = na.rm, ...))
+  if (!cpp_is_operand(x)) {
+    return(redispatch(mean, "mean()", x, trim = trim, na.rm = na.rm, ...))
   }
-  cpp_reduce(x, "mean", isTRUE(na.rm))
+  if (!is.numeric(trim) || length(trim) != 1 || is.na(trim)) {
+    abort("argument", "'trim' must be numeric of length one")
+  }
+  if (trim > 0) trimmed_mean(x, trim, isTRUE(na.rm)) else cpp_reduce(x, "mean", isTRUE(na.rm))
 }
 
 # Reduces over the last extents of x (margin 1) or over its first `dims` (margin 2).
@@ -88,8 +95,9 @@ reduce_margin <- function(x, margin, reducer, na_rm, dims = 1, type = real_type_
     abort("argument", "invalid 'dims'")
   }
   first <- seq_len(dims)
+  na_rm <- check_flag(na_rm, "na.rm")
   values <- cpp_reduce_margin(
-    x, prod(extents[first]), prod(extents[-first]), margin, reducer, check_flag(na_rm, "na.rm"), type
+    x, prod(extents[first]), prod(extents[-first]), margin, reducer, na_rm, type
   )
   kept <- if (margin == 1) first else -first
   labels <- dimnames(x)[kept]

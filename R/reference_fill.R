@@ -9,15 +9,10 @@ fill_val <- function(self, v) refill(self, constant(check_number(v), length(self
 
 fill_linspace <- function(self, start, stop) {
   if (missing(start) != missing(stop)) abort("argument", "give both `start` and `stop`, or neither")
-  count <- length(self)
-  position <- positions(count, self)
   if (missing(start)) {
-    return(refill(self, position + 1))
+    return(refill(self, counting(length(self), self)))
   }
-  start <- check_number(start)
-  stop <- check_number(stop)
-  step <- if (count > 1) stop / (count - 1) - start / (count - 1) else 0
-  values <- map("select", position == max(count - 1, 1), stop, start + position * step)
+  values <- evenly_spaced(check_number(start), check_number(stop), length(self), self)
   refill(self, if (is.double(peek(self))) values else trunc(values + sign(values) / 2))
 }
 
@@ -29,29 +24,16 @@ fill_diag <- function(self, v) {
   refill(self, cpp_replace_window(constant(0, length(self), self), diagonal, v))
 }
 
-# A seed for the card's generator, drawn from R's.
-fresh_seed <- function() sum(floor(stats::runif(2) * 2^26) * c(1, 2^26))
-
-fill_random <- function(self, generator, seed, location, scale) {
-  if (!is.double(peek(self))) abort("type", "random fills need type \"double\" or \"float\"")
-  if (!is_whole_number(seed) || abs(seed) > longest_vector) {
-    abort("argument", "`seed` must be a whole number")
-  }
-  draws <- map(generator, positions(length(self), self), if (seed == -1) fresh_seed() else seed)
-  refill(self, location + scale * draws)
+fill_random <- function(self, generate, seed, first, second) {
+  refill(self, generate(length(self), first, second, type_of(self), self, check_seed(seed)))
 }
 
 fill_runif <- function(self, seed = -1, min = 0, max = 1) {
-  width <- check_number(max) - check_number(min)
-  if (!is.finite(width) || width < 0) abort("argument", "`min` and `max` must be finite and in order")
-  fill_random(self, "uniform", seed, as.double(min), width)
+  fill_random(self, uniform_values, seed, check_number(min), check_number(max))
 }
 
 fill_rnorm <- function(self, seed = -1, mean = 0, sd = 1) {
-  if (!is.finite(check_number(mean) + check_number(sd)) || sd < 0) {
-    abort("argument", "`mean` and `sd` must be finite, and `sd` not negative")
-  }
-  fill_random(self, "normal", seed, as.double(mean), as.double(sd))
+  fill_random(self, normal_values, seed, check_number(mean), check_number(sd))
 }
 
 # Keeps the leading elements in storage order, and adds zeros.

@@ -545,6 +545,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_order_statistics
+std::vector<double> cpp_order_statistics(SEXP x, const std::vector<double>& ranks);
+RcppExport SEXP _fusemat_cpp_order_statistics(SEXP xSEXP, SEXP ranksSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type ranks(ranksSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_order_statistics(x, ranks));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_rank
+SEXP cpp_rank(SEXP x, double rows, double cols, int ties, double seed);
+RcppExport SEXP _fusemat_cpp_rank(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP tiesSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
+    Rcpp::traits::input_parameter< int >::type ties(tiesSEXP);
+    Rcpp::traits::input_parameter< double >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rank(x, rows, cols, ties, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_which
 SEXP cpp_which(SEXP mask, bool keep_na);
 RcppExport SEXP _fusemat_cpp_which(SEXP maskSEXP, SEXP keep_naSEXP) {
@@ -998,6 +1023,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_diagonal_matrix", (DL_FUNC) &_fusemat_cpp_diagonal_matrix, 3},
     {"_fusemat_cpp_kronecker_operands", (DL_FUNC) &_fusemat_cpp_kronecker_operands, 2},
     {"_fusemat_cpp_is_symmetric", (DL_FUNC) &_fusemat_cpp_is_symmetric, 3},
+    {"_fusemat_cpp_order_statistics", (DL_FUNC) &_fusemat_cpp_order_statistics, 2},
+    {"_fusemat_cpp_rank", (DL_FUNC) &_fusemat_cpp_rank, 5},
     {"_fusemat_cpp_which", (DL_FUNC) &_fusemat_cpp_which, 2},
     {"_fusemat_cpp_gather", (DL_FUNC) &_fusemat_cpp_gather, 5},
     {"_fusemat_cpp_scatter", (DL_FUNC) &_fusemat_cpp_scatter, 4},

@@ -1,0 +1,121 @@
+# Runs a function on all slices at once, by reading its code instead of calling it. Only operations
+# that are known to have no side effects are followed, so giving up part way leaves no trace.
+
+# A value for each of `slices`, with the names that each has. A name of NA differs between slices.
+batch <- function(values, slices, labels = NULL) {
+  `class<-`(list(values = values, slices = slices, labels = labels), "fusemat_batch")
+}
+
+is_batch <- function(x) inherits(x, "fusemat_batch")
+
+# A batch of `size` values for each slice of `model`.
+batch_like <- function(model, values, size = 1, labels = NULL) {
+  batch(values, column_slices(size, model$slices$count), labels)
+}
+
+# The length of one slice's value, or Inf if that varies.
+width_of <- function(x) {
+  if (!is_batch(x)) length(x) else if (is.object(x$slices$size)) Inf else x$slices$size
+}
+
+labels_of <- function(x) if (is_batch(x)) x$labels else names(x)
+
+# Gives up on the batch unless `condition` holds.
+proceed_if <- function(condition) {
+  if (!isTRUE(condition)) stop(errorCondition("not for a batch", class = "fusemat_no_batch"))
+}
+
+# f(slice, ...) as a batch, or NULL if f's code does not allow it.
+call_on_batch <- function(f, input, ...) {
+  tryCatch(
+    as_batch(batch_call(f, function() list(input, ...), 0), input),
+    fusemat_no_batch = function(condition) NULL
+  )
+}
+
+is_plain_vector <- function(x) {
+  cpp_is_operand(x) && length(x) > 0 && all(names(attributes(x)) %in% c("names", "class"))
+}
+
+# A value that is the same for every slice of `model`, as a batch.
+as_batch <- function(x, model) {
+  if (is_batch(x)) {
+    return(x)
+  }
+  proceed_if(is_plain_vector(x))
+  values <- cpp_recycle(cpp_beside(x, model$values), length(x) * model$slices$count)
+  batch_like(model, values, length(x), names(x))
+}
+
+# The name under which `batch_rules` has f, or NULL.
+rule_name <- function(f) {
+  if (isS4(f) && is(f, "standardGeneric") && f@package %in% c("base", "stats")) {
+    return(if (f@generic %in% names(batch_rules)) as.vector(f@generic))
+  }
+  if (is.null(state$rule_names)) {
+    known <- utils::hashtab("address")
+    for (name in names(batch_rules)) {
+      for (home in list(topenv(), asNamespace("stats"))) {
+        utils::sethash(known, get(name, home, mode = "function"), name)
+      }
+    }
+    state$rule_names <- known
+  }
+  utils::gethash(state$rule_names, f)
+}
+
+# Both branches of ifelse() are followed, so a recursion might never end.
+deepest_batch_call <- 8
+
+# `arguments()` is not called for a function that is plainly unsuitable.
+batch_call <- function(f, arguments, depth) {
+  name <- rule_name(f)
+  if (is.null(name)) {
+    proceed_if(typeof(f) == "closure" && !"..." %in% names(formals(f)))
+    proceed_if(depth < deepest_batch_call)
+    return(batch_body(f, arguments(), depth + 1))
+  }
+  arguments <- lapply(arguments(), as_value)
+  varies <- vapply(arguments, is_batch, NA)
+  # Another class's methods could do anything.
+  proceed_if(all(vapply(arguments[!varies], function(x) cpp_is_operand(x) || is_text(x), NA)))
+  if (any(varies)) batch_rules[[name]](name, arguments) else do.call(f, arguments)
+}
+
+is_text <- function(x) is.character(x) && !is.object(x)
+
+is_call_to <- function(code, names) {
+  is.call(code) && is.name(code[[1]]) && as.character(code[[1]]) %in% names
+}
+
+batch_body <- function(f, arguments, depth) {
+  given <- as.list(match.call(f, as.call(c(quote(f), arguments))))[-1]
+  scope <- list2env(given, parent = environment(f))
+  lapply(setdiff(names(formals(f)), names(given)), function(name) {
+    delayedAssign(name, batch_value(formals(f)[[name]], scope, depth), assign.env = scope)
+  })
+  value <- NULL
+  for (code in if (is_call_to(body(f), "{")) as.list(body(f))[-1] else list(body(f))) {
+    if (is_call_to(code, "return") && length(code) == 2) {
+      return(batch_value(code[[2]], scope, depth))
+    }
+    assigns <- is_call_to(code, c("<-", "=")) && is.name(code[[2]])
+    value <- batch_value(if (assigns) code[[3]] else code, scope, depth)
+    if (assigns) assign(as.character(code[[2]]), value, scope)
+  }
+  value
+}
+
+batch_value <- function(code, scope, depth) {
+  if (is.name(code)) {
+    proceed_if(nzchar(code) && exists(as.character(code), scope) && code != "...")
+    return(get(as.character(code), scope))
+  }
+  if (!is.call(code)) {
+    return(code)
+  }
+  callee <- code[[1]]
+  proceed_if(is.name(callee) || is_call_to(callee, "::"))
+  f <- if (is.name(callee)) get0(as.character(callee), scope, "function") else eval(callee, scope)
+  batch_call(f, function() lapply(as.list(code)[-1], batch_value, scope, depth), depth)
+}

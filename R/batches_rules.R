@@ -1,0 +1,184 @@
+# What each known function does to a batch. A rule takes the function's name and its arguments, at
+# least one of which is a batch.
+
+# The arguments by their full names, if `signature` takes them and only `x` is a batch.
+batch_arguments <- function(arguments, signature) {
+  call <- as.call(c(quote(f), arguments))
+  matched <- as.list(match.call(signature, call))[-1]
+  defaults <- formals(signature)
+  defaults <- c(list(x = NULL), lapply(defaults[!names(defaults) %in% c("x", "...")], eval))
+  others <- matched[names(matched) != "x"]
+  proceed_if(all(names(matched) %in% names(defaults)))
+  proceed_if(is_batch(matched[["x"]]) && !any(vapply(others, is_batch, NA)))
+  defaults[names(matched)] <- matched
+  defaults
+}
+
+elementwise_rule <- function(name, arguments) {
+  varies <- vapply(arguments, is_batch, NA)
+  widths <- vapply(arguments, width_of, 0)
+  full <- widths == max(widths)
+  proceed_if(all(full | widths == 1) && all(vapply(arguments[!varies], is_plain_vector, NA)))
+  proceed_if(name != "ifelse" || (varies[1] && full[1] && !any(nzchar(names(arguments)))))
+  model <- arguments[[which.max(varies + (varies & full))]]
+  slices <- if (any(varies & full)) model$slices else column_slices(max(widths), model$slices$count)
+  operands <- lapply(arguments, function(x) {
+    if (!is_batch(x)) {
+      return(unname(x))
+    }
+    if (width_of(x) < max(widths)) slices$spread(x$values) else x$values
+  })
+  # An operator takes names from either side, and these three from their first argument alone.
+  donors <- if (name %in% c("pmin", "pmax", "ifelse")) full & seq_along(full) == 1 else full
+  labels <- lapply(arguments[donors], labels_of)
+  if (name %in% getGroupMembers("Ops", recursive = TRUE)) labels <- labels[lengths(labels) > 0]
+  batch(do.call(name, operands, envir = topenv()), slices, if (length(labels) > 0) labels[[1]])
+}
+
+combine_rule <- function(name, arguments) {
+  model <- Find(is_batch, arguments)
+  parts <- lapply(arguments, as_batch, model)
+  widths <- vapply(parts, width_of, 0)
+  proceed_if(all(is.finite(widths)) && !anyNA(unlist(lapply(parts, labels_of))))
+  outline <- do.call(c, lapply(parts, function(x) `names<-`(logical(width_of(x)), x$labels)))
+  proceed_if(length(outline) == sum(widths))
+  values <- stack_rows(lapply(parts, `[[`, "values"), model$slices$count, model$values)
+  batch_like(model, values, sum(widths), names(outline))
+}
+
+statistic_rule <- function(name, arguments) {
+  x <- arguments[[1]]
+  na_rm <- if (is.null(arguments[["na.rm"]])) FALSE else arguments[["na.rm"]]
+  arguments[["na.rm"]] <- NULL
+  proceed_if(isTRUE(na_rm) || isFALSE(na_rm))
+  if (length(arguments) > 1) {
+    proceed_if(name %in% c("sum", "prod", "min", "max") && !any(nzchar(names(arguments))))
+    x <- combine_rule("c", lapply(arguments, function(x) if (is_batch(x)) x else unname(x)))
+  }
+  proceed_if(is_batch(x) && all(names(arguments) %in% c("", "x")))
+  proceed_if(name != "var" || is.null(x$slices$are_matrices))
+  if (name == "range") {
+    return(combine_rule("c", lapply(c("min", "max"), statistic_rule, list(x, na.rm = na_rm))))
+  }
+  batch_like(x, slice_statistics[[name]](x$values, x$slices, as.vector(na_rm)))
+}
+
+# The arguments of a function that needs slices of one length.
+even_batch_arguments <- function(arguments, signature = function(x, ...) NULL) {
+  arguments <- batch_arguments(arguments, signature)
+  proceed_if(is.finite(width_of(arguments$x)))
+  arguments
+}
+
+locate_rule <- function(name, arguments) {
+  x <- even_batch_arguments(arguments)$x
+  places <- x$slices$reduce(x$values, name, TRUE, "int")
+  proceed_if(!anyNA(places)) # Such a slice gives an empty result.
+  located <- batch_like(x, places, labels = if (!is.null(x$labels)) NA_character_)
+  located$within <- width_of(x)
+  located
+}
+
+subscript_rule <- function(name, arguments) {
+  x <- arguments[[1]]
+  proceed_if(length(arguments) == 2 && is.null(names(arguments)) && is_batch(x))
+  rows <- width_of(x)
+  cols <- x$slices$count
+  index <- arguments[[2]]
+  if (is_batch(index)) {
+    proceed_if(identical(index$within, rows))
+    values <- cpp_gather(x$values, rows, cols, index$values, counting(cols, x$values))
+    return(batch_like(x, values, labels = if (!is.null(x$labels)) NA_character_))
+  }
+  proceed_if(is.finite(rows) && !is_on_card(index) && is.null(dim(index)))
+  places <- `names<-`(seq_len(rows), x$labels)[index]
+  proceed_if(length(places) > 0 && !anyNA(places))
+  values <- if (length(places) == 1) {
+    cpp_window(x$values, steps(cols, offset = places - 1, down = rows))
+  } else {
+    slice <- column_slices(length(places), cols)$spread(counting(cols, x$values))
+    cpp_gather(x$values, rows, cols, unname(places), slice)
+  }
+  batch_like(x, values, length(places), names(places))
+}
+
+length_rule <- function(name, arguments) {
+  x <- batch_arguments(arguments, function(x) NULL)$x
+  if (is.finite(width_of(x))) as.integer(width_of(x)) else batch_like(x, x$slices$size)
+}
+
+# Takes one step in all slices at a time, which pays when there are more slices than steps.
+running_rule <- function(name, arguments) {
+  x <- even_batch_arguments(arguments)$x
+  rows <- width_of(x)
+  cols <- x$slices$count
+  proceed_if(rows <= cols)
+  whole <- !is.double(x$values) && name != "cumprod"
+  values <- cast(x$values, if (whole) "int" else "double")
+  step <- c(cumsum = "+", cumprod = "*", cummin = "pmin", cummax = "pmax")[[name]]
+  terms <- lapply(seq_len(rows) - 1, function(i) cpp_window(values, steps(cols, 1, i, rows)))
+  totals <- terms[1]
+  for (i in seq_len(rows)[-1]) totals[[i]] <- materialize(map(step, totals[[i - 1]], terms[[i]]))
+  values <- stack_rows(totals, cols, values)
+  batch_like(x, if (whole) values else cast(values, real_type_of(x$values)), rows, x$labels)
+}
+
+sort_rule <- function(name, arguments) {
+  given <- even_batch_arguments(arguments, function(x, decreasing = FALSE, ...) NULL)
+  x <- given$x
+  # Names would differ between slices, and dropping NAs would make their lengths differ.
+  proceed_if(is.null(x$labels) && !anyNA(x$values))
+  decreasing <- check_flag(given$decreasing, "decreasing")
+  batch_like(x, cpp_sort(x$values, width_of(x), x$slices$count, decreasing), width_of(x))
+}
+
+rank_rule <- function(name, arguments) {
+  signature <- function(x, na.last = TRUE, ties.method = "average", ...) NULL
+  given <- even_batch_arguments(arguments, signature)
+  x <- given$x
+  proceed_if(given$ties.method %in% setdiff(tie_methods, "dense") && !anyNA(given$na.last))
+  na_last <- check_rank_placement(given$na.last)
+  values <- column_ranks(x$values, width_of(x), x$slices$count, given$ties.method, na_last)
+  batch_like(x, values, width_of(x), x$labels)
+}
+
+quantile_rule <- function(name, arguments) {
+  signature <- function(x, probs = 0:4 / 4, na.rm = FALSE, names = TRUE, type = 7, ...) NULL
+  given <- even_batch_arguments(arguments, signature)
+  x <- given$x
+  probs <- plain(given$probs)
+  proceed_if(length(probs) > 0 && !anyNA(probs) && (is.double(x$values) || given$type == 7))
+  size <- if (isTRUE(given$na.rm)) count_present(x$values, x$slices) else width_of(x)
+  proceed_if(if (isTRUE(given$na.rm)) all(size == width_of(x)) else !anyNA(x$values))
+  labels <- names(stats::quantile(0, probs, names = given$names, type = given$type))
+  kth <- x$slices$sorted(x$values)
+  plan <- quantile_plan(width_of(x), probs, given$type)
+  parts <- lapply(seq_along(probs), function(i) {
+    interpolate(cast(kth(plan$low[i]), "double"), cast(kth(plan$high[i]), "double"), plan$weight[i])
+  })
+  values <- cast(stack_rows(parts, x$slices$count, x$values), real_type_of(x$values))
+  batch_like(x, values, length(probs), labels)
+}
+
+rules_for <- function(names, rule) sapply(names, function(name) rule, simplify = FALSE)
+
+batch_rules <- local({
+  running <- c("cumsum", "cumprod", "cummin", "cummax")
+  elementwise <- c(
+    getGroupMembers("Ops", recursive = TRUE), setdiff(getGroupMembers("Math"), running), "!",
+    "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmin", "pmax", "ifelse",
+    "atan2", outer(c("d", "p", "q"), c("norm", "logis", "exp"), paste0)
+  )
+  statistics <- c("sum", "mean", "prod", "min", "max", "range", "any", "all", "var", "sd", "median")
+  c(
+    rules_for(elementwise, elementwise_rule),
+    rules_for(statistics, statistic_rule),
+    rules_for(running, running_rule),
+    rules_for(c("which.min", "which.max"), locate_rule),
+    rules_for(c(":", "dim"), function(name, arguments) proceed_if(FALSE)), # For constants alone.
+    list(
+      "(" = function(name, arguments) arguments[[1]], "[" = subscript_rule, c = combine_rule,
+      length = length_rule, sort = sort_rule, rank = rank_rule, quantile = quantile_rule
+    )
+  )
+})

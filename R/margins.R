@@ -1,0 +1,134 @@
+#' Sweep, scale and compare along margins
+#'
+#' These give base R's results on the card. What `sweep()` and `scale()` return stays pending, and
+#' fuses with whatever uses it.
+#'
+#' `max.col()` breaks ties at random with the card's generator. Its choices follow [set.seed()], but
+#' are not those that base R would make.
+#'
+#' @param x,m A card object. For `sweep()` it is enough that `STATS` is one.
+#' @param MARGIN,STATS,FUN,check.margin,... As in [base::sweep()].
+#' @param center,scale As in [base::scale()].
+#' @param ties.method As in [base::max.col()].
+#' @return A [gpuarray()]. The centres and scales that `scale()` computes are `gpuarray`s too.
+#' @examples
+#' x <- gpuarray(iris[1:4])
+#' z <- scale(x)
+#' attr(z, "scaled:center")
+#' shares <- sweep(x, 1, rowSums(x), "/")
+#' tabulate(max.col(z, "first"))
+#' @name margins
+#' @aliases sweep max.col sweep,on_card,ANY,ANY-method sweep,ANY,ANY,on_card-method
+#'   sweep,on_card,ANY,on_card-method max.col,on_card-method
+#' @usage sweep(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...)
+#'
+#' max.col(m, ties.method = c("random", "first", "last"))
+#' @exportMethod sweep max.col
+NULL
+
+sweep_on_card <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
+  f <- match.fun(FUN)
+  x <- as_value(x)
+  stats <- if (is_on_card(STATS)) as_value(STATS) else as.vector(STATS)
+  if (!cpp_is_operand(x) || !cpp_is_operand(stats) || length(stats) == 0 || is.null(dim(x))) {
+    copy <- function(v) if (length(v) > 0) fall_back(v, "sweep() with this argument") else plain(v)
+    return(base::sweep(copy(x), MARGIN, copy(STATS), f, check.margin, ...))
+  }
+  extents <- dim(x)
+  margin <- check_margin(MARGIN, x)
+  if (check.margin && (length(stats) != prod(extents[margin]) || !is.null(dim(STATS)))) {
+    # Base R's own warnings, from arrays that are no larger than the margin.
+    outline <- `dim<-`(logical(length(stats)), dim(STATS))
+    base::sweep(array(NA, extents[margin]), seq_along(margin), outline, function(...) NULL)
+  }
+  axes <- c(margin, seq_along(extents)[-margin])
+  repeated <- cpp_recycle(cpp_beside(stats, x), length(x))
+  f(x, shaped(permuted(repeated, extents[axes], match(seq_along(axes), axes)), extents), ...)
+}
+
+setGeneric("sweep")
+setMethod("sweep", c(x = "on_card"), sweep_on_card)
+setMethod("sweep", c(STATS = "on_card"), sweep_on_card)
+setMethod("sweep", c(x = "on_card", STATS = "on_card"), sweep_on_card)
+
+# x as as.matrix() would shape it.
+as_columns <- function(x) {
+  x <- as_value(x)
+  if (is.matrix(x)) x else shaped(x, c(length(x), 1L), if (!is.null(names(x))) list(names(x), NULL))
+}
+
+#' @rdname margins
+#' @export
+scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
+  x <- as_columns(x)
+  slices <- column_slices(nrow(x), ncol(x))
+  # NULL, or one number for each column.
+  choose_statistic <- function(given, name, compute) {
+    given <- as_value(given)
+    if (is.logical(given)) {
+      return(if (check_flag(given, name)) shaped(compute(), names = colnames(x)))
+    }
+    if (!is.numeric(given)) given <- as.numeric(given)
+    if (length(given) != ncol(x)) {
+      abort("shape", "length of '", name, "' must equal the number of columns of 'x'")
+    }
+    given
+  }
+  across <- function(v) slices$spread(cpp_beside(as_operand(v), x))
+  center <- choose_statistic(center, "center", function() {
+    slices$reduce(x, "mean", TRUE, real_type_of(x))
+  })
+  if (!is.null(center)) x <- x - across(center)
+  scale <- choose_statistic(scale, "scale", function() root_mean_squares(x, slices))
+  if (!is.null(scale)) x <- x / across(scale)
+  if (!is.null(center)) attr(x, "scaled:center") <- center
+  if (!is.null(scale)) attr(x, "scaled:scale") <- scale
+  x
+}
+
+# Over the values that are present, and with one degree of freedom fewer.
+root_mean_squares <- function(x, slices) {
+  squares <- function(na_rm) slices$reduce(map("square", cast(x, "double")), "sum", na_rm, "double")
+  # Waiting to learn that nothing is missing costs less than the pass that counts.
+  totals <- squares(FALSE)
+  size <- slices$size
+  if (anyNA(totals)) {
+    totals <- squares(TRUE)
+    size <- count_present(x, slices)
+  }
+  cast(sqrt(totals / pmax(size - 1, 1)), real_type_of(x))
+}
+
+setGeneric("max.col")
+
+setMethod("max.col", "on_card", function(m, ties.method = c("random", "first", "last")) {
+  ties <- match.arg(ties.method)
+  m <- as_columns(m)
+  rows <- nrow(m)
+  cols <- ncol(m)
+  if (ties == "last" && length(m) > 0) {
+    backwards <- cpp_window(m, steps(rows, cols, (cols - 1) * rows, across = -rows))
+    return(cols - first_largest(backwards, rows, cols) + 1L)
+  }
+  best <- first_largest(m, rows, cols)
+  if (ties == "random" && length(m) > 0) break_ties_at_random(shaped(m), rows, cols, best) else best
+})
+
+first_largest <- function(x, rows, cols) {
+  cpp_reduce_margin(x, rows, cols, 1L, "which.max", FALSE, "int")
+}
+
+# As base R documents, values tie if they are within 1e-5 of the row's largest finite magnitude.
+break_ties_at_random <- function(x, rows, cols, best) {
+  by_row <- function(v, reducer) cpp_reduce_margin(v, rows, cols, 1L, reducer, FALSE, "double")
+  tolerance <- 1e-5 * by_row(map("select", is.finite(x), abs(x), 0L), "max")
+  least <- cpp_gather(x, rows, cols, counting(rows, x), best) - tolerance
+  tied <- cpp_which(by_row(x >= least, "sum") > 1, FALSE)
+  if (length(tied) == 0) {
+    return(best)
+  }
+  column <- column_slices(length(tied), cols)$spread(counting(cols, x))
+  candidate <- cpp_gather(x, rows, cols, tied, column) >= elements_at(least, tied)
+  lots <- candidate * draw("uniform", length(candidate), x)
+  cpp_scatter(best, tied, first_largest(lots, length(tied), cols), TRUE)
+}

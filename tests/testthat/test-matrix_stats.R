@@ -1,0 +1,32 @@
+skip_if_not_installed("matrixStats")
+
+for_each_card(function(card) {
+  numeric_matrices <- function() c(sample_matrices(), list(matrix(0L, 0, 2)))
+
+  test_that("row and column statistics match matrixStats", {
+    statistics <- c("Vars", "Sds", "Mins", "Maxs", "Ranges", "Medians")
+    for (name in outer(c("row", "col"), statistics, paste0)) {
+      expect_all_like_base(
+        name, numeric_matrices(),
+        na.rm = c(FALSE, TRUE), useNames = TRUE, tolerance = 1e-14
+      )
+    }
+    m <- as.matrix(mtcars)
+    expect_like_base(function(x) rowMedians(x, useNames = FALSE), m, wrap = gpumat)
+    expect_like_base(function(x) colVars(x, dim. = 2:3), c(1, 2, 4, 8, 0, 3))
+    expect_like_base(function(x) colVars(x, center = colMeans(x)), unname(m), tolerance = 1e-13)
+    expect_like_base(colVars, 1e9 + matrix(sample(9, 60, TRUE), 20), tolerance = 1e-12)
+    expect_like_base(function(x) colSds(x, rows = -1, cols = c(3, 1)), unname(m), tolerance = 1e-14)
+    expect_identical(type_of(colSds(gpuarray(m, "float"))), "float")
+  })
+
+  test_that("ranks match matrixStats", {
+    ties <- c("max", "average", "first", "last", "min", "dense")
+    inputs <- c(sample_matrices(), list(matrix(sample(c(1:9, NA), 900, TRUE), 30)))
+    expect_all_like_base(rowRanks, inputs, ties.method = ties, useNames = TRUE)
+    expect_all_like_base(
+      colRanks, inputs,
+      ties.method = "average", preserveShape = c(FALSE, TRUE), useNames = c(FALSE, TRUE)
+    )
+  })
+})
