@@ -73,8 +73,8 @@ cpp_chol2inv <- function(x) {
     .Call(`_fusemat_cpp_chol2inv`, x)
 }
 
-cpp_backsolve <- function(r, x, upper, transposed) {
-    .Call(`_fusemat_cpp_backsolve`, r, x, upper, transposed)
+cpp_backsolve <- function(r, x, k, upper, transposed) {
+    .Call(`_fusemat_cpp_backsolve`, r, x, k, upper, transposed)
 }
 
 cpp_triangular_inverse <- function(x, upper, unit) {

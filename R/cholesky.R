@@ -54,12 +54,10 @@ solve_triangle <- function(r, x, k, upper, transpose) {
   # Like base R, this takes data frames.
   r <- as_operand(peek(r))
   x <- as_operand(peek(x))
-  k <- check_count(k, 1, min(extents_of(r), extents_of(x)[1]))
-  right_side <- leading_block(cpp_beside(x, r), k, extents_of(x)[2])
   solution <- cpp_backsolve(
-    leading_block(cpp_beside(r, x), k, k), right_side, check_flag(upper, "upper.tri"), check_flag(transpose)
+    r, x, check_number(k), check_flag(upper, "upper.tri"), check_flag(transpose)
   )
-  like_right_side(solution, x, cols = NULL)
+  if (is.matrix(x)) solution else shaped(solution)
 }
 
 setGeneric("backsolve")

@@ -46,10 +46,12 @@ setMethod("diag", "on_card", function(x = 1, nrow, ncol, names = TRUE) {
 })
 
 diagonal_of <- function(x, named) {
-  first <- seq_len(min(dim(x)))
-  labels <- row_labels(x)[first]
   values <- materialize(cpp_window(x, diagonal_steps(x)))
-  if (named && identical(labels, col_labels(x)[first])) shaped(values, names = labels) else values
+  if (!named || is.null(dimnames(x))) {
+    return(values)
+  }
+  labels <- lapply(dimnames(x), `[`, seq_along(values))
+  shaped(values, names = if (identical(labels[[1]], labels[[2]])) labels[[1]])
 }
 
 # A single number with no other argument is the order of an identity matrix.

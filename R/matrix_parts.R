@@ -2,7 +2,10 @@
 
 precision_of <- function(x) if (type_of(x) == "float") 2^-23 else .Machine$double.eps
 
-extents_of <- function(x) if (length(dim(x)) == 2) dim(x) else c(length(x), 1L)
+extents_of <- function(x) {
+  extents <- dim(x)
+  if (length(extents) == 2) extents else c(length(x), 1L)
+}
 
 row_labels <- function(x) if (length(dim(x)) == 2) dimnames(x)[[1]] else names(x)
 

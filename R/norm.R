@@ -23,7 +23,8 @@
 NULL
 
 norm_letter <- function(type, allowed, name = deparse(substitute(type))) {
-  letter <- if (is.character(type) || is.numeric(type)) chartr("1E", "OF", toupper(type[1]))
+  letter <- if (is.character(type) || is.numeric(type)) as.character(type[1])
+  if (!isTRUE(letter %in% allowed)) letter <- chartr("1E", "OF", toupper(letter))
   if (!isTRUE(letter %in% allowed)) {
     abort("argument", "`", name, "` must be one of ", toString(dQuote(allowed, FALSE)))
   }

@@ -4,7 +4,7 @@
 #'
 #' A matrix whose reciprocal condition number is below `tol` is "computationally singular", an error
 #' of class `fusemat_singular_error`. So is an exactly singular one. `solve()` refuses missing and
-#' infinite values in `a`; the determinant of such a matrix is `NA` or `NaN`.
+#' infinite values in `a`; `det()` passes them on.
 #'
 #' @section Memory:
 #' One copy of `a` and the result. An inverse takes two and a quarter copies in all.
@@ -51,10 +51,8 @@ set_binary_method("solve", function(a, b, ...) solve.gpuarray(a, b, ...))
 #' @export
 determinant.gpuarray <- function(x, logarithm = TRUE, ...) {
   logarithm <- check_flag(logarithm)
-  parts <- tryCatch(
-    cpp_determinant(check_matrix(x)),
-    fusemat_not_finite_error = function(error) list(sign = 1L, modulus = cpp_norm(x, "M") * 0)
-  )
+  parts <- cpp_determinant(check_matrix(x))
   modulus <- if (logarithm) parts$modulus else exp(parts$modulus)
-  structure(list(modulus = structure(modulus, logarithm = logarithm), sign = parts$sign), class = "det")
+  attr(modulus, "logarithm") <- logarithm
+  `class<-`(list(modulus = modulus, sign = parts$sign), "det")
 }

@@ -193,15 +193,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_backsolve
-SEXP cpp_backsolve(SEXP r, SEXP x, bool upper, bool transposed);
-RcppExport SEXP _fusemat_cpp_backsolve(SEXP rSEXP, SEXP xSEXP, SEXP upperSEXP, SEXP transposedSEXP) {
+SEXP cpp_backsolve(SEXP r, SEXP x, double k, bool upper, bool transposed);
+RcppExport SEXP _fusemat_cpp_backsolve(SEXP rSEXP, SEXP xSEXP, SEXP kSEXP, SEXP upperSEXP, SEXP transposedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type r(rSEXP);
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type k(kSEXP);
     Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
     Rcpp::traits::input_parameter< bool >::type transposed(transposedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_backsolve(r, x, upper, transposed));
+    rcpp_result_gen = Rcpp::wrap(cpp_backsolve(r, x, k, upper, transposed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -993,7 +994,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
     {"_fusemat_cpp_chol", (DL_FUNC) &_fusemat_cpp_chol, 2},
     {"_fusemat_cpp_chol2inv", (DL_FUNC) &_fusemat_cpp_chol2inv, 1},
-    {"_fusemat_cpp_backsolve", (DL_FUNC) &_fusemat_cpp_backsolve, 4},
+    {"_fusemat_cpp_backsolve", (DL_FUNC) &_fusemat_cpp_backsolve, 5},
     {"_fusemat_cpp_triangular_inverse", (DL_FUNC) &_fusemat_cpp_triangular_inverse, 3},
     {"_fusemat_cpp_solve", (DL_FUNC) &_fusemat_cpp_solve, 3},
     {"_fusemat_cpp_inverse", (DL_FUNC) &_fusemat_cpp_inverse, 2},

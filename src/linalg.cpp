@@ -1,4 +1,6 @@
 // Bindings for linear algebra. Matrices come back with `dim` alone; R adds the names.
+#include <algorithm>
+
 #include "convert.h"
 #include "linalg/cholesky.h"
 #include "linalg/condition.h"
@@ -86,9 +88,16 @@ SEXP cpp_chol(SEXP x, bool upper) { return to_matrix(chol(as_array(x), triangle_
 SEXP cpp_chol2inv(SEXP x) { return to_matrix(chol2inv(as_array(x))); }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_backsolve(SEXP r, SEXP x, bool upper, bool transposed) {
+SEXP cpp_backsolve(SEXP r, SEXP x, double k, bool upper, bool transposed) {
   const std::vector<Array> arrays = as_arrays({r, x});
-  return to_matrix(backsolve(arrays[0], arrays[1], triangle_of(upper), transposed));
+  const Index most = std::min({arrays[0].rows(), arrays[0].cols(), arrays[1].rows()});
+  if (!(k >= 1 && k < static_cast<double>(most + 1))) {
+    fail(Error::argument, "invalid 'k' argument: it must lie between 1 and ", most);
+  }
+  const auto order = static_cast<Index>(k);
+  return to_matrix(backsolve(block(arrays[0], 0, 0, {order, order}),
+                             block(arrays[1], 0, 0, {order, arrays[1].cols()}), triangle_of(upper),
+                             transposed));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -125,7 +134,7 @@ SEXP cpp_lu_solve(SEXP x, SEXP y) {
 SEXP cpp_determinant(SEXP x) {
   const Array matrix = as_array(x);
   require_square(matrix, "x");
-  const Lu lu(matrix, "x");
+  const Lu lu(matrix);
   const Determinant result = lu.determinant();
   return Parts({"sign", "modulus", "lu"})
       .plain(result.sign)

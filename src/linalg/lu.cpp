@@ -10,14 +10,21 @@
 
 namespace fusemat::linalg {
 
-Lu::Lu(const Array& x, const char* name) : order_(x.rows()) {
+Lu::Lu(const Array& x) { factorise(x.card(), writable_copy(as_real(x))); }
+
+Lu::Lu(const Array& x, const char* name) {
   Dense factors = writable_copy(as_real(x));
   const Array copy = borrow(x.card(), factors.view());
   one_norm_ = norm(copy, Norm::one);
   if (!is_finite(one_norm_)) finite_size(copy, name);
+  factorise(x.card(), std::move(factors));
+}
 
-  std::vector<int> pivots(std::min(x.rows(), x.cols()));
-  if (!pivots.empty()) zero_pivot_ = solver(x.card()).getrf(factors.view(), pivots);
+void Lu::factorise(Card& card, Dense factors) {
+  const View a = factors.view();
+  std::vector<int> pivots(std::min(a.rows, a.cols));
+  if (!pivots.empty()) zero_pivot_ = solver(card).getrf(a, pivots);
+  order_.resize(a.rows);
   std::iota(order_.begin(), order_.end(), 1);
   for (std::size_t row = 0; row < pivots.size(); ++row) {
     const std::size_t other = pivots[row] - 1;
@@ -36,10 +43,10 @@ void Lu::require_no_zero_pivot() const {
 
 Determinant Lu::determinant() const {
   require_square(packed_, "x");
-  if (zero_pivot_ > 0) return {-infinity(), 1};
   Determinant result{0, sign_};
   if (packed_.size() == 0) return result;
   for (const double pivot : download_doubles(diagonal(packed_))) {
+    if (pivot == 0) return {-infinity(), 1};
     result.log_modulus += std::log(std::fabs(pivot));
     if (pivot < 0) result.sign = -result.sign;
   }

@@ -21,7 +21,9 @@ inline std::vector<Triangular> lu_triangles(const View& packed) {
 // x[order, ] = l u.
 class Lu {
  public:
-  // Throws unless x is finite. A singular x is factorised all the same.
+  // A singular x is factorised all the same. This one passes missing values on, and has no norm.
+  explicit Lu(const Array& x);
+  // Throws unless x is finite.
   Lu(const Array& x, const char* name);
 
   const Array& packed() const { return packed_; }
@@ -34,9 +36,11 @@ class Lu {
   Determinant determinant() const;
 
  private:
+  void factorise(Card& card, Dense factors);
+
   Array packed_;
   std::vector<int> order_;
-  double one_norm_;
+  double one_norm_ = na<double>();
   Index zero_pivot_ = 0;
   int sign_ = 1;
 };

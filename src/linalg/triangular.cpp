@@ -190,7 +190,7 @@ Dense invert_triangular(Card& card, const Triangular& t) {
 void multiply_triangular(Card& card, double alpha, const Triangular& t, const Factor& b,
                          double beta, const Factor& c) {
   // With many columns, even a small triangle is worth halving.
-  const Index leaf = block_size(is_gpu(card) && b.cols() < 32768 ? dense_order : 128);
+  const Index leaf = block_size(!is_gpu(card) ? 32 : b.cols() < 32768 ? dense_order : 128);
   if (t.order() <= leaf) {
     multiply_into(card, alpha, t.matrix, b, beta, c);
     return;
