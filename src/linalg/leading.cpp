@@ -19,7 +19,7 @@ bool iterates(const Card& card, Index k, Index order) {
   const Index width = subspace_width(k);
   return width < order &&
          take_path("subspace_iteration",
-                   order >= std::max<Index>(is_gpu(card) ? 2048 : 512, 12 * width));
+                   order >= std::max<Index>(is_gpu(card) ? 3072 : 512, 12 * width));
 }
 
 // The pairs at the given positions, largest value first.

@@ -50,29 +50,23 @@ struct Selection {
   Index rank;
 };
 
-// Base R's choice of columns, made on R, which has the geometry of x in no more rows than columns.
-// Each round keeps the columns of a panel up to its first negligible one, and drops a run of those.
-Selection select_columns(const Array& r, double tolerance) {
+// Base R's choice of columns, made on r, whose first `settled` columns stay. Each round keeps the
+// columns of a panel up to its first negligible one, and drops a run of those.
+Selection select_remaining(const Array& r, const std::vector<double>& floors, Index settled) {
   Card& card = r.card();
   const Index m = r.rows();
   const Index n = r.cols();
-  const Dense work = writable_copy(r / repeat_as_rows(column_divisors(column_sizes(r)), m));
-  std::vector<double> floors =
-      download_doubles(lengths(borrow(card, work.view()), Sink::each_column));
-  for (double& floor : floors) floor = tolerance * (floor == 0 ? 1 : floor);
-
+  const Dense work = writable_copy(r);
   std::vector<int> kept;
   std::vector<int> dropped;
-  Index row = 0;
+  Index row = settled;
   Index col = 0;
   const auto advance = [&](std::vector<int>& list) { list.push_back(static_cast<int>(++col)); };
   const auto next = [&](Index cols) { return work.view().block(row, col, m - row, cols); };
   const auto keep = [&](Index count) {
     for (Index i = 0; i < count; ++i) advance(kept);
   };
-  // R is triangular already, so up to the first negligible column there is nothing to factorise.
-  row = count_reaching(download_doubles(diagonal(borrow(card, work.view()))), floors.data());
-  keep(row);
+  keep(settled);
   while (row < m && col < n) {
     hooks().check_interrupt();
     const Index width = std::min({block_size(64), m - row, n - col});
@@ -94,6 +88,25 @@ Selection select_columns(const Array& r, double tolerance) {
   keep(n - col);
   kept.insert(kept.end(), dropped.begin(), dropped.end());
   return {kept, row};
+}
+
+std::vector<int> in_order(Index count) {
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 1);
+  return order;
+}
+
+// R has the geometry of x in no more rows than columns. As it is triangular already, there is
+// nothing to factorise up to the first negligible column.
+Selection select_columns(const Reflectors& q, double tolerance) {
+  const Index m = q.tau.size();
+  const Array divisors = column_divisors(column_sizes(r_factor(q.packed, m)));
+  const auto scaled = [&] { return r_factor(q.packed, m) / repeat_as_rows(divisors, m); };
+  std::vector<double> floors = download_doubles(lengths(scaled(), Sink::each_column));
+  for (double& floor : floors) floor = tolerance * (floor == 0 ? 1 : floor);
+  const Index settled = count_reaching(download_doubles(diagonal(scaled())), floors.data());
+  if (settled == m) return {in_order(q.packed.cols()), m};
+  return select_remaining(scaled(), floors, settled);
 }
 
 // Past the last reflector, LINPACK leaves the length of what remains of each column.
@@ -165,11 +178,9 @@ Array orthonormalize(const Array& x) {
 PivotedQr pivoted_qr(const Array& x, double tolerance) {
   Reflectors q = factor_qr(x, Packing::linpack);
   if (x.size() == 0) {
-    std::vector<int> pivot(x.cols());
-    std::iota(pivot.begin(), pivot.end(), 1);
-    return {q.packed, constant(x.card(), q.packed.type(), 0, {x.cols(), 1}), 0, pivot};
+    return {q.packed, constant(x.card(), q.packed.type(), 0, {x.cols(), 1}), 0, in_order(x.cols())};
   }
-  const auto [pivot, rank] = select_columns(r_factor(q.packed, q.tau.size()), tolerance);
+  const auto [pivot, rank] = select_columns(q, tolerance);
   if (!std::is_sorted(pivot.begin(), pivot.end())) {
     q = {};
     q = householder_qr(take_columns(x, pivot), Packing::linpack);

@@ -63,6 +63,19 @@ Array residual_scale(const Array& a, const Array& x, const Array& b) {
   return std::move(scale).finish() + magnitude(b);
 }
 
+// Solves with inexact factors of a, and corrects the solution until accept(x, residual).
+template <class Accept>
+std::optional<Array> refine(const Array& a, const std::vector<Triangular>& factors, const Array& b,
+                            const Accept& accept) {
+  Array x = solve_with(factors, b).finish();
+  for (int step = 0;; ++step) {
+    const Array error = residual(a, x.view(), b);
+    if (accept(x, error)) return x;
+    if (step == max_refinements) return std::nullopt;
+    x = snapshot(x + solve_with(factors, error).finish());
+  }
+}
+
 // Pivoting takes half of a GPU's time. Without it the factors are less accurate, so the solution
 // is refined, and accepted only with a backward error of a few roundings in every element.
 std::optional<Array> solve_unpivoted(const Array& a, const Array& b, double tolerance) {
@@ -73,20 +86,14 @@ std::optional<Array> solve_unpivoted(const Array& a, const Array& b, double tole
   const std::vector<Triangular> factors = lu_triangles(packed.view());
 
   // A singular matrix may have regular factors, but they cannot solve for a random right side.
-  const Array trials = probes(card, a.type(), {a.rows(), probe_count});
-  const Array images = solve_with(factors, trials).finish();
-  const double missed = norm(residual(a, images.view(), trials), Norm::frobenius);
-  if (!(missed < probe_miss) || !is_clearly_regular(images, one_norm, tolerance)) {
-    return std::nullopt;
-  }
-
-  Array x = solve_with(factors, b).finish();
-  for (int step = 0;; ++step) {
-    const Array error = residual(a, x.view(), b);
-    if (all_within(error, residual_scale(a, x, b) * (4 * epsilon(a.type())))) return x;
-    if (step == max_refinements) return std::nullopt;
-    x = snapshot(x + solve_with(factors, error).finish());
-  }
+  const auto images = refine(a, factors, probes(card, a.type(), {a.rows(), probe_count}),
+                             [](const Array& /*x*/, const Array& error) {
+                               return norm(error, Norm::frobenius) < probe_miss;
+                             });
+  if (!images || !is_clearly_regular(*images, one_norm, tolerance)) return std::nullopt;
+  return refine(a, factors, b, [&](const Array& x, const Array& error) {
+    return all_within(error, residual_scale(a, x, b) * (4 * epsilon(a.type())));
+  });
 }
 
 }  // namespace

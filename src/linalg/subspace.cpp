@@ -9,6 +9,7 @@
 #include "linalg/norm.h"
 #include "linalg/product.h"
 #include "linalg/qr.h"
+#include "linalg/svd.h"
 #include "linalg/working.h"
 
 namespace fusemat::linalg {
@@ -38,6 +39,10 @@ RitzPairs rayleigh_ritz(const Operator& a, const Array& basis, bool by_magnitude
   const Array residuals =
       product(image, rotation) - scale_columns(pairs.vectors, take_rows(small.values, order));
   pairs.errors = download_doubles(lengths(residuals, Sink::each_column));
+  // A vector that mixes both ends of the spectrum has a small Ritz value, but a large image.
+  if (by_magnitude && values.front() > 0 && values.back() < 0) {
+    pairs.sizes = download_doubles(svd(image, 0, 0).d);
+  }
   return pairs;
 }
 
@@ -67,10 +72,11 @@ Interval estimate_spectrum(const Operator& a) {
   return {pairs.values.back() - pairs.errors.back(), pairs.values.front() + pairs.errors.front()};
 }
 
-// The part of the spectrum to damp. By interlacing, no wanted value lies in it. The very last Ritz
-// values are passed over, as they may be mixtures from both ends.
+// The part of the spectrum to damp. By interlacing, no wanted value lies in it. The last values
+// settle slowly, so its edge is taken from a little further up.
 Interval unwanted(const Operator& a, const RitzPairs& pairs, const Interval& spectrum) {
-  const double edge = pairs.values[pairs.values.size() * 7 / 8];
+  const double edge =
+      (pairs.sizes.empty() ? pairs.values : pairs.sizes)[pairs.values.size() * 7 / 8];
   if (!a.by_magnitude) return {std::min(spectrum.low, edge), edge};
   const double size = std::fabs(edge);
   return {std::clamp(spectrum.low, -size, size), std::clamp(spectrum.high, -size, size)};

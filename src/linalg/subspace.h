@@ -14,6 +14,8 @@ struct RitzPairs {
   std::vector<double> values;  // Of the operator.
   std::vector<double> errors;  // Residuals, relative to the norm of the matrix.
   Array vectors;
+  // Lower bounds on the operator's largest magnitudes, where they are better than the values.
+  std::vector<double> sizes = {};
 };
 
 struct Operator {
@@ -32,8 +34,8 @@ struct Effort {
   Index products = 0;  // Of the operator with one vector.
 };
 
-// How many vectors are iterated to find k.
-inline Index subspace_width(Index k) { return 2 * k + 16; }
+// How many vectors are iterated to find k: whole tiles of a matrix product.
+inline Index subspace_width(Index k) { return 32 * divide_up(2 * k + 16, 32); }
 
 // Pairs of which the first k have residuals at the level of rounding. Empty if they would cost more
 // than a full decomposition. The width must be less than the order.
