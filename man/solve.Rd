@@ -32,7 +32,7 @@ A \code{\link[=gpuarray]{gpuarray()}}. Determinants are plain R values.
 \details{
 A matrix whose reciprocal condition number is below \code{tol} is "computationally singular", an error
 of class \code{fusemat_singular_error}. So is an exactly singular one. \code{solve()} refuses missing and
-infinite values in \code{a}; the determinant of such a matrix is \code{NA} or \code{NaN}.
+infinite values in \code{a}; \code{det()} passes them on.
 }
 \section{Memory}{
 
