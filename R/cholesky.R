@@ -1,6 +1,6 @@
 #' Cholesky factors and triangular systems
 #'
-#' `chol()`, `chol2inv()`, `backsolve()` and `forwardsolve()`, which like base R's read one triangle.
+#' `chol()`, `chol2inv()`, `backsolve()` and `forwardsolve()`. Each reads one triangle.
 #'
 #' A matrix that is not positive definite, or not finite, gives a `fusemat_indefinite_error` that
 #' names the leading minor. A zero on a triangle's diagonal gives a `fusemat_singular_error`.
@@ -61,11 +61,13 @@ solve_triangle <- function(r, x, k, upper, transpose) {
 }
 
 setGeneric("backsolve")
-set_binary_method("backsolve", function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE, ...) {
+set_binary_method("backsolve", function(r, x, k = ncol(r), upper.tri = TRUE, transpose = FALSE,
+                                        ...) {
   solve_triangle(r, x, k, upper.tri, transpose)
 })
 
 setGeneric("forwardsolve")
-set_binary_method("forwardsolve", function(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE) {
+set_binary_method("forwardsolve", function(l, x, k = ncol(l), upper.tri = FALSE,
+                                           transpose = FALSE) {
   solve_triangle(l, x, k, upper.tri, transpose)
 })

@@ -6,6 +6,9 @@
 #' columns; unlike [scale()] it divides by the standard deviation about the mean even when the mean
 #' is not removed. An `"int"` matrix cannot be divided or scaled in place.
 #'
+#' @section Memory:
+#' At most one copy of `x`, until its old contents are freed.
+#'
 #' @param x A [gpumat()].
 #' @param s A [gpuvec()]: for sums and means the one to fill, or `NULL` for a new one.
 #' @param op `SWEEP_ADD`, `SWEEP_SUB`, `SWEEP_MUL` or `SWEEP_DIV`, which are 0 to 3.

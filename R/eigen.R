@@ -60,13 +60,13 @@ sort_general_eigen <- function(parts, vectors) {
 #' The first `k` results of [eigen()] or [svd()], to the same accuracy and at a fraction of the
 #' cost, with the arguments of the RSpectra package's functions.
 #'
-#' A block of at least `2 * k + 16` vectors is iterated with Chebyshev polynomials until every residual is at
-#' the level of rounding. The full decomposition is used instead for a small matrix or a large `k`,
-#' for `which = "SM"`, and when a cluster of values makes the iteration too slow. Results do not
-#' depend on R's random numbers.
+#' A block of at least `2 * k + 16` vectors is iterated with Chebyshev polynomials until every
+#' residual is at the level of rounding. The full decomposition is used instead for a small matrix
+#' or a large `k`, for `which = "SM"`, and when a cluster of values makes the iteration too slow.
+#' Results do not depend on R's random numbers.
 #'
 #' @section Memory:
-#' About seven blocks, and for `eigs_sym()` one copy of `A`.
+#' About eight blocks, and for `eigs_sym()` one copy of `A`; or that of the full decomposition.
 #'
 #' @param A A matrix. A plain one is sent to `card()`.
 #' @param k How many values to find.

@@ -4,7 +4,7 @@
 #' and `x` is left as it was. Values come largest first.
 #'
 #' `linalg_svd()` and `linalg_qrsvd()` are the same, as [svd()] starts with a QR wherever that pays.
-#' `linalg_cpsvd()` takes the eigenpairs of the smaller cross product, so small values lose accuracy.
+#' `linalg_cpsvd()` goes through the smaller cross product, so small values lose accuracy.
 #' `linalg_rsvd()` approximates the first `k` triplets from `2 * k` random probes; [svds()] finds
 #' them to full accuracy. `linalg_eigen_sym()` reads the lower triangle.
 #'

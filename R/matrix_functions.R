@@ -5,8 +5,7 @@
 #' `MASS::ginv()` and `Matrix::expm()` unmasked.
 #'
 #' @section Memory:
-#' `pinv()` takes that of [svd()] and two more copies, `matrix_power()` three copies, and
-#' `matrix_exp()` about nine.
+#' `pinv()` takes that of [svd()], `matrix_power()` three copies, and `matrix_exp()` eight.
 #'
 #' @param x A matrix, which must be square except for `pinv()`. A plain one is sent to `card()`.
 #' @param tol Singular values up to `tol` times the largest count as zero. The default is the
@@ -24,7 +23,9 @@ pinv <- function(x, tol = NULL) cpp_pseudo_inverse(as_card_matrix(x), check_tole
 #' @rdname pinv
 #' @export
 matrix_power <- function(x, k) {
-  if (!is_whole_number(k) || abs(k) > longest_vector) abort("argument", "`k` must be a whole number")
+  if (!is_whole_number(k) || abs(k) > longest_vector) {
+    abort("argument", "`k` must be a whole number")
+  }
   x <- as_card_matrix(x)
   shaped(cpp_matrix_power(x, as.double(k)), extents_of(x), dimnames(x))
 }

@@ -7,7 +7,8 @@
 #' `exact = TRUE` works in every norm. In the infinity norm the estimate is always LAPACK's.
 #'
 #' @section Memory:
-#' None for a norm other than `"2"`; otherwise that of [svd()], [qr()] or [solve()].
+#' None for a norm other than `"2"`; otherwise that of [svd()] or [solve()], or three copies
+#' for `kappa()`.
 #'
 #' @param x,z A matrix on a card. `z` may also be its [qr()].
 #' @param type,norm,triangular,uplo,exact,method,LINPACK,... As in base R.
@@ -101,7 +102,9 @@ kappa.gpuqr <- function(z, exact = FALSE, norm = NULL, LINPACK = TRUE, ...) {
 }
 
 # The 1-norm stands in for the 2-norm.
-estimated_norm <- function(norm) chartr("2", "O", norm_letter(c(norm, "O"), c("O", "I", "2"), "norm"))
+estimated_norm <- function(norm) {
+  chartr("2", "O", norm_letter(c(norm, "O"), c("O", "I", "2"), "norm"))
+}
 
 exact_condition <- function(x, letter) {
   if (letter == "2") {

@@ -8,8 +8,8 @@
 #' column of the result. `qr(LAPACK = TRUE)` has no card implementation, and runs in base R.
 #'
 #' @section Memory:
-#' `qr()` takes the result, one more copy while a tall matrix is orthogonalised, and a few copies of
-#' R. The others take their result and at most one more copy of `y`.
+#' `qr()` takes the result, and one more copy for a tall or rank-deficient matrix. The others take
+#' their result and at most one more copy of `y`.
 #'
 #' @param x,a A matrix on a card. `a` may also be its decomposition.
 #' @param qr The result of `qr()`. One of base R's serves too, if `y` is on a card.

@@ -34,7 +34,7 @@ forwardsolve(l, x, k = ncol(l), upper.tri = FALSE, transpose = FALSE)
 A \code{\link[=gpuarray]{gpuarray()}}.
 }
 \description{
-\code{chol()}, \code{chol2inv()}, \code{backsolve()} and \code{forwardsolve()}, which like base R's read one triangle.
+\code{chol()}, \code{chol2inv()}, \code{backsolve()} and \code{forwardsolve()}. Each reads one triangle.
 }
 \details{
 A matrix that is not positive definite, or not finite, gives a \code{fusemat_indefinite_error} that

@@ -57,6 +57,11 @@ The sweeps combine each row, or column, of \code{x} with its element of \code{s}
 columns; unlike \code{\link[=scale]{scale()}} it divides by the standard deviation about the mean even when the mean
 is not removed. An \code{"int"} matrix cannot be divided or scaled in place.
 }
+\section{Memory}{
+
+At most one copy of \code{x}, until its old contents are freed.
+}
+
 \examples{
 x <- gpumat(matrix(c(1, 2, 3, 4, 6, 8), 3))
 dimops_colsweep(x, dimops_colsums(x), SWEEP_DIV)

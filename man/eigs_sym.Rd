@@ -29,14 +29,14 @@ The first \code{k} results of \code{\link[=eigen]{eigen()}} or \code{\link[=svd]
 cost, with the arguments of the RSpectra package's functions.
 }
 \details{
-A block of at least \code{2 * k + 16} vectors is iterated with Chebyshev polynomials until every residual is at
-the level of rounding. The full decomposition is used instead for a small matrix or a large \code{k},
-for \code{which = "SM"}, and when a cluster of values makes the iteration too slow. Results do not
-depend on R's random numbers.
+A block of at least \code{2 * k + 16} vectors is iterated with Chebyshev polynomials until every
+residual is at the level of rounding. The full decomposition is used instead for a small matrix
+or a large \code{k}, for \code{which = "SM"}, and when a cluster of values makes the iteration too slow.
+Results do not depend on R's random numbers.
 }
 \section{Memory}{
 
-About seven blocks, and for \code{eigs_sym()} one copy of \code{A}.
+About eight blocks, and for \code{eigs_sym()} one copy of \code{A}; or that of the full decomposition.
 }
 
 \examples{

@@ -41,7 +41,7 @@ and \code{x} is left as it was. Values come largest first.
 }
 \details{
 \code{linalg_svd()} and \code{linalg_qrsvd()} are the same, as \code{\link[=svd]{svd()}} starts with a QR wherever that pays.
-\code{linalg_cpsvd()} takes the eigenpairs of the smaller cross product, so small values lose accuracy.
+\code{linalg_cpsvd()} goes through the smaller cross product, so small values lose accuracy.
 \code{linalg_rsvd()} approximates the first \code{k} triplets from \code{2 * k} random probes; \code{\link[=svds]{svds()}} finds
 them to full accuracy. \code{linalg_eigen_sym()} reads the lower triangle.
 }

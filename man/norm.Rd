@@ -39,7 +39,8 @@ them. Condition numbers of a matrix with missing or infinite values are errors.
 }
 \section{Memory}{
 
-None for a norm other than \code{"2"}; otherwise that of \code{\link[=svd]{svd()}}, \code{\link[=qr]{qr()}} or \code{\link[=solve]{solve()}}.
+None for a norm other than \code{"2"}; otherwise that of \code{\link[=svd]{svd()}} or \code{\link[=solve]{solve()}}, or three copies
+for \code{kappa()}.
 }
 
 \examples{

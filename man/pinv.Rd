@@ -30,8 +30,7 @@ squaring. \code{matrix_exp()} scales, takes a Pade approximant and squares. The 
 }
 \section{Memory}{
 
-\code{pinv()} takes that of \code{\link[=svd]{svd()}} and two more copies, \code{matrix_power()} three copies, and
-\code{matrix_exp()} about nine.
+\code{pinv()} takes that of \code{\link[=svd]{svd()}}, \code{matrix_power()} three copies, and \code{matrix_exp()} eight.
 }
 
 \examples{

@@ -83,8 +83,8 @@ column of the result. \code{qr(LAPACK = TRUE)} has no card implementation, and r
 }
 \section{Memory}{
 
-\code{qr()} takes the result, one more copy while a tall matrix is orthogonalised, and a few copies of
-R. The others take their result and at most one more copy of \code{y}.
+\code{qr()} takes the result, and one more copy for a tall or rank-deficient matrix. The others take
+their result and at most one more copy of \code{y}.
 }
 
 \examples{

@@ -25,8 +25,8 @@ of a large matrix, \code{\link[=svds]{svds()}} is faster.
 \section{Memory}{
 
 A tall or wide matrix takes at most one copy beside the result, and about eight of the square on
-its shorter side. A square one takes three copies and the library's workspace, which is four more
-on the host.
+its shorter side. A square one takes three copies, four on a GPU, and the library's workspace,
+which is three more on the host.
 }
 
 \examples{

@@ -93,9 +93,10 @@ expect_solves <- function(a, x, b, type, info = NULL) {
 # Like expect_like_base(), but relative to the largest element, as suits a factorisation.
 expect_near_base <- function(f, ..., on_card = TRUE, wrap = gpuarray) {
   rounded <- function(...) {
-    rapply(list(back(f(...))), function(x) round(x, 8), c("numeric", "matrix"), how = "replace")[[1]]
+    rapply(list(back(f(...))), round, c("numeric", "matrix"), how = "replace", digits = 8)[[1]]
   }
-  expect_like_base(rounded, ..., tolerance = 1e-7, on_card = on_card, wrap = wrap, info = deparse(substitute(f)))
+  info <- deparse(substitute(f))
+  expect_like_base(rounded, ..., tolerance = 1e-7, on_card = on_card, wrap = wrap, info = info)
 }
 
 # In copies of x, which is double.

@@ -48,7 +48,8 @@ for_each_card(function(card) {
         expect_identical(inverse, t(inverse))
         expect_solves(a, inverse, diag(nrow(a)), type, c(label, name, "inverse"))
       }
-      for (r in lapply(list(kahan(45), chol(hilbert(11)), qr.R(qr(random_matrix(30, 30)))), in_type, type)) {
+      triangles <- list(kahan(45), chol(hilbert(11)), qr.R(qr(random_matrix(30, 30))))
+      for (r in lapply(triangles, in_type, type)) {
         for (transpose in c(FALSE, TRUE)) {
           a <- if (transpose) t(r) else r
           b <- in_type(a %*% random_matrix(nrow(r), 7), type)
@@ -77,7 +78,7 @@ for_each_card(function(card) {
         a[11, 11] <- bad
         expect_error(chol(gpuarray(a, type)), "order 11 ", class = "fusemat_indefinite_error")
       }
-      expect_error(chol(gpuarray(replace(diag(9), 64, NaN), type)), class = "fusemat_indefinite_error")
+      expect_error(chol(gpuarray(replace(diag(9), 64, NaN), type)), "not positive definite")
       expect_error(chol2inv(gpuarray(diag(c(1:5, 0, 7)), type)), "element \\(6, 6\\) is zero")
     })
   })

@@ -3,7 +3,8 @@ for_each_card(function(card) {
 
   test_that("diag() agrees with base R", {
     vectors <- list(c(p = 1.5, q = NA), 1:3, c(TRUE, NA), 3, 0, numeric())
-    for (x in c(vectors, list(square, square[, 1:2], named(square) / 2, square[0, ], array(0, 2:4)))) {
+    arrays <- list(square, square[, 1:2], named(square) / 2, square[0, ], array(0, 2:4))
+    for (x in c(vectors, arrays)) {
       expect_like_base(diag, x)
       expect_like_base(function(x) diag(x, names = FALSE), x)
       expect_like_base(function(x) diag(x, 2), x)
@@ -37,7 +38,7 @@ for_each_card(function(card) {
         expect_like_base(function(x, y) kronecker(x, y, "+", make.dimnames = TRUE), x, y)
       }
     }
-    expect_like_base(function(x, y) kronecker(x, y, function(a, b, k) a - k * b, k = 2), square, square)
+    expect_like_base(function(x) kronecker(x, x, function(a, b, k) a - k * b, k = 2), square)
     expect_identical(dim(gpuarray(square[0, ]) %x% square), c(0L, 9L))
   })
 

@@ -25,7 +25,7 @@ for_each_card(function(card) {
         expect_close(x, sweep(data, 2, 1:3, name), tolerance)
       }
       expect_error(dimops_colsweep(x, gpuvec(1:7, type = type), SWEEP_ADD), "non-conformable")
-      expect_error(dimops_colsweep(x, gpuvec(1:3, type = type), 4), class = "fusemat_argument_error")
+      expect_error(dimops_colsweep(x, gpuvec(1:3, type = type), 4), "`op` must be")
       for (centre in c(TRUE, FALSE)) {
         for (divide in c(TRUE, FALSE)) {
           dimops_scale(centre, divide, x$from_robj(data))

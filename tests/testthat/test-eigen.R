@@ -3,8 +3,8 @@ for_each_card(function(card) {
     unsigned <- function(...) rapply(back(eigen(...)), abs, c("matrix"), how = "replace")
     symmetric <- with_eigenvalues(c(3, -5, 1, 0.5))
     general <- solve(positive_definite(4), diag(c(1, -4, 2, 3)))
-    for (x in list(symmetric, named(symmetric * 0 + diag(4:1)), general, 3, matrix(c(2L, 1L, 1L, 5L), 2),
-                   matrix(0, 0, 0), random_matrix(2, 3), symmetric * NA, general / 0)) {
+    for (x in list(symmetric, named(symmetric * 0 + diag(4:1)), general, 3, matrix(0, 0, 0),
+                   matrix(c(2L, 1L, 1L, 5L), 2), random_matrix(2, 3), general * NA, general / 0)) {
       expect_near_base(unsigned, x)
       expect_near_base(function(x) eigen(x, only.values = TRUE), x)
       expect_near_base(function(x) unsigned(x, symmetric = TRUE), x)
@@ -40,7 +40,8 @@ for_each_card(function(card) {
     spectra <- list(
       flat = seq(1, 5, length.out = 150), indefinite = seq(-5, 4.97, length.out = 150),
       spiked = c(1e6, -1e3, runif(148)), decaying = 2^-(1:150), low_rank = c(3, 2, numeric(148)),
-      repeated = c(4, 4, 4, runif(147)), clustered = c(1 + 1e-5 * 1:60, runif(90)), zero = numeric(150)
+      repeated = c(4, 4, 4, runif(147)), clustered = c(1 + 1e-5 * 1:60, runif(90)),
+      zero = numeric(150)
     )
     matrices <- lapply(spectra, with_eigenvalues)
     for_each_setting("subspace_iteration", function(type, label) {

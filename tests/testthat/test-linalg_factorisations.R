@@ -55,8 +55,8 @@ for_each_card(function(card) {
         expect_close(left %*% right, data, tolerance)
         expect_close(crossprod(left), diag(k), tolerance)
         if (k > 0) {
-          lapack <- structure(list(qr = as.matrix(x), rank = k, qraux = as.vector(tau)), class = "qr")
-          expect_close(left, qr.Q(structure(lapack, useLAPACK = TRUE)), tolerance)
+          lapack <- list(qr = as.matrix(x), rank = k, qraux = as.vector(tau))
+          expect_close(left, qr.Q(structure(lapack, class = "qr", useLAPACK = TRUE)), tolerance)
         }
         linalg_lq(x$from_robj(data), tau)
         linalg_lq_L(x, left)

@@ -7,7 +7,8 @@ for_each_card(function(card) {
     restored <- function() as.matrix(u) %*% (as.vector(s) * as.matrix(vt))
 
     test_that(paste("the three SVDs fill their outputs for every shape in", type), {
-      for (data in list(random_matrix(9, 4), random_matrix(4, 9), conditioned(5, 5, 4), matrix(0, 3, 0))) {
+      for (data in list(random_matrix(9, 4), random_matrix(4, 9), conditioned(5, 5, 4),
+                        matrix(0, 3, 0))) {
         x <- gpumat(data, type = type)
         values <- if (length(data) > 0) svd(data)$d else numeric()
         for (f in list(linalg_svd, linalg_qrsvd, linalg_cpsvd)) {

@@ -27,7 +27,8 @@ for_each_card(function(card) {
       expect_close(matrix_exp(x), vectors %*% (exp(values) * t(vectors)))
       expect_close(matrix_exp(as_float(x)), vectors %*% (exp(values) * t(vectors)), 1e-4)
     }
-    expect_close(matrix_exp(matrix(c(0, 30, -30, 0), 2)), rbind(c(cos(30), -sin(30)), c(sin(30), cos(30))))
+    turn <- matrix(c(0, 1, -1, 0), 2)
+    expect_close(matrix_exp(30 * turn), cos(30) * diag(2) + sin(30) * turn)
     expect_close(matrix_exp(matrix(c(0, 0, 5, 0), 2)), matrix(c(1, 0, 5, 1), 2))
     # Scaling by the norm alone would cost this one half of its digits.
     expect_close(diag(matrix_exp(matrix(c(1, 0, 1e8, -1), 2))), exp(c(1, -1)), 1e-14)

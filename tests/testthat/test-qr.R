@@ -24,7 +24,8 @@ for_each_card(function(card) {
       local_paths(small_blocks = small, cholesky_qr = small)
       for (trial in 1:25) {
         cols <- sample(2:16, 1)
-        x <- with_dependent_columns(sample(c(3, 8, 40), 1), cols, sort(sample(cols, sample(cols, 1))))
+        dependent <- sort(sample(cols, sample(cols, 1)))
+        x <- with_dependent_columns(sample(c(3, 8, 40), 1), cols, dependent)
         x <- x %*% diag(10^sample(-3:3, cols, TRUE))
         parts <- c("rank", "pivot")
         expect_identical(qr(gpuarray(x))[parts], qr(x)[parts])
@@ -52,7 +53,7 @@ for_each_card(function(card) {
         for (y in list(stats::setNames(rnorm(nrow(x)), letters[seq_len(nrow(x))]),
                        named(random_matrix(nrow(x), 2)), 1:2)) {
           for (f in list(qr.coef, qr.fitted, qr.resid, qr.qy, qr.qty, qr.solve, solve)) {
-            expect_near_base(function(x, y) f(qr(x), y), x, y, on_card = sample(list(TRUE, 1, 2), 1)[[1]])
+            expect_near_base(function(x, y) f(qr(x), y), x, y, on_card = sample(2, sample(2, 1)))
           }
           expect_near_base(qr.solve, x, y, on_card = 2)
           expect_near_base(function(x, y) qr.fitted(qr(x), y, 2), x, y)

@@ -39,7 +39,8 @@ for_each_card(function(card) {
     for_each_setting(solve_paths, function(type, label) {
       good <- positive_definite(12)
       low_rank <- matrix(sample(-3:3, 132, TRUE), 12) %*% matrix(sample(-3:3, 132, TRUE), 11)
-      for (a in list(good * 0, good %*% diag(c(1e-22, rep(1, 11))), low_rank, hilbert(14)[3:14, 3:14])) {
+      ill_scaled <- good %*% diag(c(1e-22, rep(1, 11)))
+      for (a in list(good * 0, ill_scaled, low_rank, hilbert(14)[3:14, 3:14])) {
         x <- gpuarray(a, type)
         expect_error(solve(x), "singular", class = "fusemat_singular_error")
         # This right-hand side has a solution, so no residual shows the fault.
