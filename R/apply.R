@@ -59,6 +59,9 @@ setMethod("apply", "on_card", function(X, MARGIN, FUN, ..., simplify = TRUE) {
 
 # MARGIN as distinct positive numbers.
 check_margin <- function(margin, x) {
+  if (is.numeric(margin) && length(margin) == 1 && margin %in% seq_along(dim(x))) {
+    return(margin)
+  }
   margin <- plain(margin)
   if (is.character(margin)) {
     if (is.null(names(dimnames(x)))) abort("argument", "the array must have named dimnames")
@@ -74,9 +77,10 @@ check_margin <- function(margin, x) {
 
 # The elements of aperm(x, axes) for an x with these extents. It stays pending.
 permuted <- function(x, extents, axes) {
-  if (length(x) == 0 || all(diff(axes) %% length(axes) == 1)) {
-    moved <- prod(extents[seq_len(axes[1] - 1)])
-    return(if (length(x) == 0 || moved == 1) shaped(x) else flipped(x, moved, length(x) / moved))
+  rotates <- all((axes - axes[1]) %% length(axes) == seq_along(axes) - 1)
+  if (rotates || length(x) == 0) {
+    moved <- max(1, prod(extents[seq_len(axes[1] - 1)]))
+    return(flipped(x, moved, length(x) / moved))
   }
   strides <- cumprod(c(1, extents))[axes]
   periods <- cumprod(c(1, extents[axes]))
@@ -120,7 +124,8 @@ is_quicker_in_r <- function(slices, elements) {
 # Gives `width` values for each slice the shape and names of apply()'s result.
 arrange_results <- function(values, width, labels, layout) {
   if (width == 1 && length(layout$outer) == 1) {
-    return(shaped(values, names = layout$outer_names[[1]]))
+    labels <- layout$outer_names[[1]]
+    return(if (is.null(labels)) values else shaped(values, names = labels))
   }
   if (width == 1) {
     return(shaped(values, layout$outer, layout$outer_names))

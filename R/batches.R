@@ -2,11 +2,12 @@
 # that are known to have no side effects are followed, so giving up part way leaves no trace.
 
 # A value for each of `slices`, with the names that each has. A name of NA differs between slices.
+# It has no class, which would slow every `$`.
 batch <- function(values, slices, labels = NULL) {
-  `class<-`(list(values = values, slices = slices, labels = labels), "fusemat_batch")
+  list(fusemat_batch = TRUE, values = values, slices = slices, labels = labels)
 }
 
-is_batch <- function(x) inherits(x, "fusemat_batch")
+is_batch <- function(x) is.list(x) && identical(names(x)[1], "fusemat_batch")
 
 # A batch of `size` values for each slice of `model`.
 batch_like <- function(model, values, size = 1, labels = NULL) {
@@ -27,6 +28,11 @@ proceed_if <- function(condition) {
 
 # f(slice, ...) as a batch, or NULL if f's code does not allow it.
 call_on_batch <- function(f, input, ...) {
+  # The commonest call needs none of the matching of arguments.
+  statistic <- if (...length() == 0 && is.null(input$slices$are_matrices)) rule_name(f)
+  if (!is.null(statistic) && !is.null(slice_statistics[[statistic]])) {
+    return(batch_like(input, slice_statistics[[statistic]](input$values, input$slices, FALSE)))
+  }
   tryCatch(
     as_batch(batch_call(f, function() list(input, ...), 0), input),
     fusemat_no_batch = function(condition) NULL

@@ -14,6 +14,8 @@ batch_arguments <- function(arguments, signature) {
   defaults
 }
 
+operator_names <- getGroupMembers("Ops", recursive = TRUE)
+
 elementwise_rule <- function(name, arguments) {
   varies <- vapply(arguments, is_batch, NA)
   widths <- vapply(arguments, width_of, 0)
@@ -26,12 +28,12 @@ elementwise_rule <- function(name, arguments) {
     if (!is_batch(x)) {
       return(unname(x))
     }
-    if (width_of(x) < max(widths)) slices$spread(x$values) else x$values
+    if (width_of(x) < max(widths)) cpp_spread(x$values, slices) else x$values
   })
   # An operator takes names from either side, and these three from their first argument alone.
   donors <- if (name %in% c("pmin", "pmax", "ifelse")) full & seq_along(full) == 1 else full
   labels <- lapply(arguments[donors], labels_of)
-  if (name %in% getGroupMembers("Ops", recursive = TRUE)) labels <- labels[lengths(labels) > 0]
+  if (name %in% operator_names) labels <- labels[lengths(labels) > 0]
   batch(do.call(name, operands, envir = topenv()), slices, if (length(labels) > 0) labels[[1]])
 }
 
@@ -56,7 +58,7 @@ statistic_rule <- function(name, arguments) {
     x <- combine_rule("c", lapply(arguments, function(x) if (is_batch(x)) x else unname(x)))
   }
   proceed_if(is_batch(x) && all(names(arguments) %in% c("", "x")))
-  proceed_if(name != "var" || is.null(x$slices$are_matrices))
+  proceed_if(name != "var" || !isTRUE(x$slices$are_matrices))
   if (name == "range") {
     return(combine_rule("c", lapply(c("min", "max"), statistic_rule, list(x, na.rm = na_rm))))
   }
@@ -72,7 +74,7 @@ even_batch_arguments <- function(arguments, signature = function(x, ...) NULL) {
 
 locate_rule <- function(name, arguments) {
   x <- even_batch_arguments(arguments)$x
-  places <- x$slices$reduce(x$values, name, TRUE, "int")
+  places <- cpp_reduce_slices(x$values, x$slices, name, TRUE, "int")
   proceed_if(!anyNA(places)) # Such a slice gives an empty result.
   located <- batch_like(x, places, labels = if (!is.null(x$labels)) NA_character_)
   located$within <- width_of(x)
@@ -96,7 +98,7 @@ subscript_rule <- function(name, arguments) {
   values <- if (length(places) == 1) {
     cpp_window(x$values, steps(cols, offset = places - 1, down = rows))
   } else {
-    slice <- column_slices(length(places), cols)$spread(counting(cols, x$values))
+    slice <- cpp_spread(counting(cols, x$values), column_slices(length(places), cols))
     cpp_gather(x$values, rows, cols, unname(places), slice)
   }
   batch_like(x, values, length(places), names(places))
@@ -148,13 +150,14 @@ quantile_rule <- function(name, arguments) {
   x <- given$x
   probs <- plain(given$probs)
   proceed_if(length(probs) > 0 && !anyNA(probs) && (is.double(x$values) || given$type == 7))
-  size <- if (isTRUE(given$na.rm)) count_present(x$values, x$slices) else width_of(x)
-  proceed_if(if (isTRUE(given$na.rm)) all(size == width_of(x)) else !anyNA(x$values))
+  proceed_if(!anyNA(x$values))
   labels <- names(stats::quantile(0, probs, names = given$names, type = given$type))
-  kth <- x$slices$sorted(x$values)
-  plan <- quantile_plan(width_of(x), probs, given$type)
+  rows <- width_of(x)
+  sorted <- cpp_sort(x$values, rows, x$slices$count, FALSE)
+  kth <- function(k) cast(cpp_window(sorted, steps(x$slices$count, 1, k - 1, rows)), "double")
+  plan <- quantile_plan(rows, probs, given$type)
   parts <- lapply(seq_along(probs), function(i) {
-    interpolate(cast(kth(plan$low[i]), "double"), cast(kth(plan$high[i]), "double"), plan$weight[i])
+    interpolate(kth(plan$low[i]), kth(plan$high[i]), plan$weight[i])
   })
   values <- cast(stack_rows(parts, x$slices$count, x$values), real_type_of(x$values))
   batch_like(x, values, length(probs), labels)
@@ -165,7 +168,7 @@ rules_for <- function(names, rule) sapply(names, function(name) rule, simplify =
 batch_rules <- local({
   running <- c("cumsum", "cumprod", "cummin", "cummax")
   elementwise <- c(
-    getGroupMembers("Ops", recursive = TRUE), setdiff(getGroupMembers("Math"), running), "!",
+    operator_names, setdiff(getGroupMembers("Math"), running), "!",
     "round", "signif", "is.na", "is.nan", "is.finite", "is.infinite", "pmin", "pmax", "ifelse",
     "atan2", outer(c("d", "p", "q"), c("norm", "logis", "exp"), paste0)
   )

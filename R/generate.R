@@ -60,7 +60,7 @@ gpu_constant <- function(value, dim, type = NULL, card = NULL) {
 gpu_identity <- function(n, type = "double", card = NULL) {
   n <- check_extent(n)
   index <- positions(n, anchor(card))
-  shaped(cast(column_slices(n, n)$spread(index) == index, check_type(type)), c(n, n))
+  shaped(cast(cpp_spread(index, column_slices(n, n)) == index, check_type(type)), c(n, n))
 }
 
 #' @rdname generators

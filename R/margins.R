@@ -74,9 +74,9 @@ scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
     }
     given
   }
-  across <- function(v) slices$spread(cpp_beside(as_operand(v), x))
+  across <- function(v) cpp_spread(cpp_beside(as_operand(v), x), slices)
   center <- choose_statistic(center, "center", function() {
-    slices$reduce(x, "mean", TRUE, real_type_of(x))
+    cpp_reduce_slices(x, slices, "mean", TRUE, "real")
   })
   if (!is.null(center)) x <- x - across(center)
   scale <- choose_statistic(scale, "scale", function() root_mean_squares(x, slices))
@@ -88,15 +88,15 @@ scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
 
 # Over the values that are present, and with one degree of freedom fewer.
 root_mean_squares <- function(x, slices) {
-  squares <- function(na_rm) slices$reduce(map("square", cast(x, "double")), "sum", na_rm, "double")
+  squares <- map("square", cast(x, "double"))
   # Waiting to learn that nothing is missing costs less than the pass that counts.
-  totals <- squares(FALSE)
-  size <- slices$size
-  if (anyNA(totals)) {
-    totals <- squares(TRUE)
-    size <- count_present(x, slices)
+  totals <- cpp_reduce_slices(squares, slices, "sum", FALSE, "double")
+  freedom <- max(slices$size - 1, 1)
+  if (is.na(cpp_reduce(totals, "max", FALSE))) {
+    totals <- cpp_reduce_slices(squares, slices, "sum", TRUE, "double")
+    freedom <- pmax(cpp_slice_sizes(x, slices, TRUE) - 1, 1)
   }
-  cast(sqrt(totals / pmax(size - 1, 1)), real_type_of(x))
+  cast(sqrt(totals / freedom), real_type_of(x))
 }
 
 setGeneric("max.col")
@@ -127,7 +127,7 @@ break_ties_at_random <- function(x, rows, cols, best) {
   if (length(tied) == 0) {
     return(best)
   }
-  column <- column_slices(length(tied), cols)$spread(counting(cols, x))
+  column <- cpp_spread(counting(cols, x), column_slices(length(tied), cols))
   candidate <- cpp_gather(x, rows, cols, tied, column) >= elements_at(least, tied)
   lots <- candidate * draw("uniform", length(candidate), x)
   cpp_scatter(best, tied, first_largest(lots, length(tied), cols), TRUE)

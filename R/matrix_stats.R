@@ -39,14 +39,14 @@ matrix_layout <- function(x, margin, rows, cols, extents, use_names) {
   if (length(extents) != 2 || !isTRUE(prod(extents) == length(x))) {
     abort("shape", "Argument 'x' must be a matrix, or 'dim.' must give its two extents")
   }
-  x <- shaped(x, extents, if (isTRUE(use_names) && all(extents == dim(x))) dimnames(x))
+  if (!isTRUE(use_names) || !identical(as.integer(extents), unname(dim(x)))) x <- shaped(x, extents)
   if (!is.null(rows)) x <- x[rows, , drop = FALSE]
   if (!is.null(cols)) x <- x[, cols, drop = FALSE]
   slice_layout(x, margin)
 }
 
 margin_variances <- function(x, margin, rows = NULL, cols = NULL, na.rm = FALSE, refine = TRUE,
-                             center = NULL, dim. = dim(x), ..., useNames = TRUE) {
+                             center = NULL, dim. = dim(x), ..., useNames = TRUE, root = FALSE) {
   layout <- matrix_layout(x, margin, rows, cols, dim., useNames)
   if (!is.null(center)) {
     if (length(center) != dim.[margin]) {
@@ -57,11 +57,11 @@ margin_variances <- function(x, margin, rows = NULL, cols = NULL, na.rm = FALSE,
     if (!is.null(chosen)) center <- center[chosen]
   }
   input <- layout$input
-  values <- slice_variances(input$values, input$slices, check_flag(na.rm), center)
-  arrange_results(cast(values, real_type_of(x)), 1, NULL, layout)
+  values <- cpp_variances(input$values, input$slices, check_flag(na.rm), center, root, "real")
+  arrange_results(values, 1, NULL, layout)
 }
 
-margin_deviations <- function(x, margin, ...) sqrt(margin_variances(x, margin, ...))
+margin_deviations <- function(x, margin, ...) margin_variances(x, margin, ..., root = TRUE)
 
 # Makes a statistic that takes the usual arguments from `compute(values, slices, na_rm)`.
 margin_summary <- function(compute) {
@@ -78,9 +78,8 @@ margin_minima <- margin_summary(function(...) slice_extremes(..., "min", warns =
 margin_maxima <- margin_summary(function(...) slice_extremes(..., "max", warns = FALSE))
 
 margin_medians <- margin_summary(function(x, slices, na_rm) {
-  values <- slice_medians(x, slices, na_rm)$values
-  if (na_rm || slices$size == 0) values <- map("select", is.na(values), NaN, values)
-  cast(values, real_type_of(x))
+  values <- cpp_medians(x, slices, na_rm)
+  if (na_rm || slices$size == 0) map("select", is.na(values), NaN, values) else values
 })
 
 margin_ranges <- function(x, margin, ...) {

@@ -143,7 +143,8 @@ trimmed_mean <- function(x, trim, na_rm) {
 }
 
 variance <- function(x, na_rm) {
-  elements(slice_variances(shaped(x), column_slices(length(x), 1), check_flag(na_rm, "na.rm")))
+  na_rm <- check_flag(na_rm, "na.rm")
+  elements(cpp_variances(x, column_slices(length(x), 1), na_rm, NULL, FALSE, "double"))
 }
 
 # NULL unless the data are complete and conform, which leaves every special rule to base R.

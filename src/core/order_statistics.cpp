@@ -11,6 +11,7 @@
 #include "common/settings.h"
 #include "core/elementwise.h"
 #include "core/indexing.h"
+#include "core/slices.h"
 
 namespace fusemat {
 namespace {
@@ -31,7 +32,7 @@ struct Bracket {
 std::vector<double> read_at(const Array& x, const std::vector<double>& places) {
   const Shape shape{static_cast<Index>(places.size()), 1};
   const Array index = upload(x.card(), places.data(), DType::float64, DType::float64, shape);
-  return download_doubles(gather(x, index, constant_like(index, 1)));
+  return download_doubles(elements_at(x, index));
 }
 
 OrderStatistics by_sorting(const Array& x, const std::vector<Index>& ranks) {
@@ -48,7 +49,7 @@ Array sorted_sample(const Array& x, Index size) {
   const Array counters = positions(x.card(), {size, 1});
   const Array one = constant_like(counters, 1);
   const Array places = apply(Op::Uniform, {counters, one}) * static_cast<double>(x.size()) + one;
-  return sort_columns(gather(x, places, one), false);
+  return sort_columns(elements_at(x, places), false);
 }
 
 // Disjoint and rising.
@@ -121,7 +122,7 @@ std::optional<OrderStatistics> by_selection(const Array& x, const std::vector<In
     kept += counts[zone];
   }
   if (kept == 0) return found;
-  const Array candidates = gather(x, which(wanted, false), constant_like(zones, 1));
+  const Array candidates = elements_at(x, which(wanted, false));
   const std::vector<double> values = read_at(sort_columns(candidates, false), places);
   for (std::size_t i = 0; i < ranks.size(); ++i) {
     if (places[i] > 0) found.values[i] = values[i];

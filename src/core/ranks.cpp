@@ -4,6 +4,7 @@
 #include "core/elementwise.h"
 #include "core/indexing.h"
 #include "core/reduce.h"
+#include "core/slices.h"
 #include "core/windows.h"
 
 namespace fusemat {
@@ -11,10 +12,6 @@ namespace {
 
 Array whole(const Array& like, Index value) {
   return constant(like.card(), DType::int32, static_cast<double>(value));
-}
-
-Array at(const Array& x, const Array& places) {
-  return gather(x.reshaped({x.size(), 1}), places, whole(x, 1));
 }
 
 Array reversed(const Array& x) { return window(x, {{x.size(), 1}, {x.size() - 1, -1, 0}}); }
@@ -34,7 +31,7 @@ Array order_with_shuffled_ties(const Array& x, double seed) {
   const Array counters = positions(x.card(), x.shape());
   const Array draws = apply(Op::Uniform, {counters, constant_like(counters, seed)});
   const Array shuffle = order_of(apply(Op::Select, {apply(Op::IsNa, {x}), whole(x, 0), draws}));
-  return at(shuffle, order_of(at(x, shuffle)));
+  return elements_at(shuffle, order_of(elements_at(x, shuffle)));
 }
 
 Array true_if_missing(const Array& test) { return apply(Op::Or, {test, apply(Op::IsNa, {test})}); }
@@ -47,15 +44,16 @@ Array sorted_ranks(const Array& sorted, Ties ties) {
   if (ties == Ties::first || ties == Ties::random) return place - offset;
 
   sorted.view();
-  const Array differs = true_if_missing(apply(Op::NotEqual, {sorted, at(sorted, place - one)}));
+  const Array differs =
+      true_if_missing(apply(Op::NotEqual, {sorted, elements_at(sorted, place - one)}));
   const Array starts = apply(Op::Or, {differs, apply(Op::Equal, {place, offset + one})});
   if (ties == Ties::dense) {
     const Array runs = cumulate(starts, Reducer::sum);
-    return runs - at(runs, offset + one) + one;
+    return runs - elements_at(runs, offset + one) + one;
   }
   const auto first = [&] { return cumulate(starts * place, Reducer::max) - offset; };
   const auto last = [&] {
-    const Array ends = true_if_missing(at(starts, as_real(place) + one));
+    const Array ends = true_if_missing(elements_at(starts, as_real(place) + one));
     const Array marks = apply(Op::Select, {ends, place, whole(sorted, sorted.size())});
     return reversed(cumulate(reversed(marks), Reducer::min)) - offset;
   };
@@ -74,7 +72,7 @@ Array rank_columns(const Array& x, Ties ties, double seed) {
   const Array blank = constant(x.card(), type, 0, x.shape());
   if (x.size() == 0) return blank;
   const Array order = ties == Ties::random ? order_with_shuffled_ties(x, seed) : order_of(x);
-  return scatter(blank, order, sorted_ranks(at(x, order), ties), true);
+  return scatter(blank, order, sorted_ranks(elements_at(x, order), ties), true);
 }
 
 }  // namespace fusemat

@@ -1,0 +1,94 @@
+#include "core/slices.h"
+
+#include "common/error.h"
+#include "core/elementwise.h"
+#include "core/indexing.h"
+#include "core/reduce.h"
+#include "core/windows.h"
+
+namespace fusemat {
+namespace {
+
+Array select(const Array& test, const Array& yes, const Array& no) {
+  return apply(Op::Select, {test, yes, no});
+}
+
+Array number(const Array& like, double value) {
+  return constant(like.card(), DType::float64, value);
+}
+
+}  // namespace
+
+Array elements_at(const Array& x, const Array& places) {
+  return gather(x.reshaped({x.size(), 1}), places, constant(x.card(), DType::int32, 1));
+}
+
+Array Slices::fit(const Array& x) const {
+  if (x.size() != shape_.size()) fail(Error::shape, x.size(), " elements are not ", shape_.text());
+  return x.reshaped(shape_);
+}
+
+Array Slices::reduce(const Array& x, Reduction reduction, DType type) const {
+  return groups_ ? reduce_groups(fit(x), groups_->codes, count_, reduction, type)
+                 : fusemat::reduce(fit(x), Sink::each_column, reduction, type);
+}
+
+Array Slices::sizes(const Array& x, bool na_rm) const {
+  if (na_rm) {
+    return reduce(apply(Op::Not, {apply(Op::IsNa, {x})}), {Reducer::sum, false}, DType::float64);
+  }
+  if (groups_) return as_real(groups_->sizes);
+  return constant(x.card(), DType::float64, static_cast<double>(shape_.rows), {count_, 1});
+}
+
+Array Slices::spread(const Array& v) const {
+  if (v.size() != count_) fail(Error::shape, v.size(), " values do not match ", count_, " slices");
+  return groups_ ? elements_at(v, groups_->codes) : repeat_as_rows(v, shape_.rows);
+}
+
+Slices::Sorted Slices::sort(const Array& x) const {
+  if (!groups_) {
+    return {sort_columns(fit(x), false),
+            positions(x.card(), {count_, 1}) * static_cast<double>(shape_.rows)};
+  }
+  const Array by_value = order_columns(fit(x), false);
+  const Array by_group = order_columns(elements_at(groups_->codes, by_value), false);
+  const Array lengths = sizes(x, false);
+  return {elements_at(x, elements_at(by_value, by_group)),
+          cumulate(lengths, Reducer::sum) - lengths};
+}
+
+Array variances(const Array& x, const Slices& slices, bool na_rm, std::optional<Array> center) {
+  const Array unknown = number(x, na<double>());
+  if (!center) {
+    // A NaN gives NA, as in base R. The centre comes first below so that its NA prevails.
+    const bool cleans = is_real(x.type()) && !na_rm;
+    center = slices.reduce(cleans ? select(apply(Op::IsNa, {x}), unknown, x) : x,
+                           {Reducer::mean, na_rm}, DType::float64);
+  }
+  const Array deviations = slices.spread(cast(*center, DType::float64)) - x;
+  Array squares =
+      slices.reduce(apply(Op::Square, {deviations}), {Reducer::sum, na_rm}, DType::float64);
+  // The NaN that comes of an infinite value must not be removed with the missing ones.
+  if (na_rm) squares = squares + *center * 0.0;
+  const Array freedom = slices.sizes(x, na_rm) - number(x, 1);
+  return select(apply(Op::Greater, {freedom, number(x, 0)}), squares / freedom, unknown);
+}
+
+Array medians(const Array& x, const Slices& slices, bool na_rm) {
+  const Slices::Sorted sorted = slices.sort(x);
+  const auto kth = [&](const Array& k) {
+    return cast(elements_at(sorted.values, sorted.before + k), DType::float64);
+  };
+  const Array size = slices.sizes(x, na_rm);
+  const Array middle = (size + number(x, 1)) * 0.5;
+  const Array low = kth(apply(Op::Floor, {middle}));
+  const Array high = kth(apply(Op::Ceiling, {middle}));
+  const Array total = low + high;
+  const Array mean = select(apply(Op::IsFinite, {total}), total * 0.5, low * 0.5 + high * 0.5);
+  const Array unknown =
+      na_rm ? apply(Op::Equal, {size, number(x, 0)}) : apply(Op::IsNa, {kth(size)});
+  return select(unknown, number(x, na<double>()), mean);
+}
+
+}  // namespace fusemat
