@@ -261,6 +261,26 @@ cpp_triangle_mask <- function(card, rows, cols, upper, diagonal) {
     .Call(`_fusemat_cpp_triangle_mask`, card, rows, cols, upper, diagonal)
 }
 
+cpp_reduce_slices <- function(x, slices, reducer, na_rm, type) {
+    .Call(`_fusemat_cpp_reduce_slices`, x, slices, reducer, na_rm, type)
+}
+
+cpp_slice_sizes <- function(x, slices, na_rm) {
+    .Call(`_fusemat_cpp_slice_sizes`, x, slices, na_rm)
+}
+
+cpp_spread <- function(v, slices) {
+    .Call(`_fusemat_cpp_spread`, v, slices)
+}
+
+cpp_variances <- function(x, slices, na_rm, center, root, type) {
+    .Call(`_fusemat_cpp_variances`, x, slices, na_rm, center, root, type)
+}
+
+cpp_medians <- function(x, slices, na_rm) {
+    .Call(`_fusemat_cpp_medians`, x, slices, na_rm)
+}
+
 cpp_extract <- function(x, indices, drop) {
     .Call(`_fusemat_cpp_extract`, x, indices, drop)
 }

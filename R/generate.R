@@ -35,17 +35,21 @@ NULL
 
 # A value on the chosen card, or else on that of the first of `...` that has one, for `like`.
 anchor <- function(card, ...) {
-  resident <- if (is.null(card)) Find(is_on_card, list(...))
-  if (is.null(resident)) cpp_constant(0, 1, "double", card_id(card)) else resident
+  if (is.null(card) && any_on_card(...)) {
+    return(Find(is_on_card, list(...)))
+  }
+  cpp_constant(0, 1, "double", card_id(card))
 }
 
 # Gives make(size) the extents `dim`.
 with_extents <- function(dim, make) {
+  if (length(dim) == 1) {
+    return(make(check_extent(dim, longest_vector)))
+  }
   dim <- plain(dim)
   if (!is.numeric(dim) || length(dim) == 0) abort("shape", "`dim` must be a length or extents")
-  most <- if (length(dim) == 1) longest_vector else .Machine$integer.max
-  extents <- vapply(unname(dim), check_extent, 0, most, "dim")
-  shaped(make(prod(extents)), if (length(extents) > 1) extents)
+  extents <- vapply(unname(dim), check_extent, 0, name = "dim")
+  shaped(make(prod(extents)), extents)
 }
 
 #' @rdname generators
@@ -104,7 +108,7 @@ evenly_spaced <- function(from, to, count, like) {
 }
 
 # A seed for the card's generator, drawn from R's.
-fresh_seed <- function() sum(floor(stats::runif(2) * 2^26) * c(1, 2^26))
+fresh_seed <- function() sum(floor(stats::runif(2) * 2^26) * 2^(26 * 0:1))
 
 # Doubles from "uniform" or "normal". A longer draw from one seed starts with the shorter one.
 draw <- function(generator, size, like, seed = fresh_seed()) {
@@ -122,7 +126,14 @@ check_parameter <- function(x, size, name = deparse(substitute(x))) {
   if (!cpp_is_operand(x) || length(x) == 0 || !all(is.finite(x))) {
     abort("argument", "`", name, "` must be finite")
   }
-  at_most(if (is_on_card(x)) shaped(cast(x, "double")) else as.double(x), max(size, 1))
+  x <- if (is.object(x)) shaped(cast(x, "double")) else as.double(x)
+  if (length(x) == 1) x else at_most(x, max(size, 1))
+}
+
+rescaled <- function(draws, location, scale, type) {
+  if (is.object(scale) || !identical(scale, 1)) draws <- map("*", draws, scale)
+  if (is.object(location) || !identical(location, 0)) draws <- map("+", draws, location)
+  if (type == "double") draws else cast(draws, type)
 }
 
 uniform_values <- function(size, min, max, type, like, seed = fresh_seed()) {
@@ -137,7 +148,7 @@ uniform_values <- function(size, min, max, type, like, seed = fresh_seed()) {
   if (!all(width >= 0 & width < Inf)) abort("argument", "`min` and `max` must be in order")
   unit <- draw("uniform", size, like, seed)
   if (type == "float") unit <- map("pmin", unit, 1 - 2^-24) # More would round to 1.
-  cast(map("+", map("*", unit, width), min), type)
+  rescaled(unit, min, width, type)
 }
 
 normal_values <- function(size, mean, sd, type, like, seed = fresh_seed()) {
@@ -145,7 +156,7 @@ normal_values <- function(size, mean, sd, type, like, seed = fresh_seed()) {
   mean <- check_parameter(mean, size)
   sd <- check_parameter(sd, size)
   if (any(sd < 0)) abort("argument", "`sd` must not be negative")
-  cast(map("+", map("*", draw("normal", size, like, seed), sd), mean), type)
+  rescaled(draw("normal", size, like, seed), mean, sd, type)
 }
 
 #' @rdname generators
@@ -192,7 +203,7 @@ places_with_repeats <- function(total, size, like, seed = fresh_seed()) {
 }
 
 distinct_places <- function(total, size, like) {
-  if (4 * size > total) {
+  if (4 * size >= total) {
     return(first_of(order(draw("uniform", total, like)), size))
   }
   # A small share is the first distinct values of a stream, which costs no more than the sample.

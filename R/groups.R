@@ -46,16 +46,18 @@ compact_codes <- function(codes, bins) {
   list(codes = renumbered, used = used, sizes = elements_at(counts, used))
 }
 
-# The distinct `values` of x that are not missing, rising, in R; and its `codes`, the places of its
-# elements among them, on the card.
-number_values <- function(x) {
-  low <- cpp_reduce(x, "min", TRUE)
+# The distinct `values` of x that are not missing, rising from `low`, in R; and its `codes`, the
+# places of its elements among them, on the card. Whole numbers in a short range are not sorted but
+# counted, which also gives the groups' `sizes`.
+number_values <- function(x, low) {
   span <- cpp_reduce(x, "max", TRUE) - low + 1
   countable <- isTRUE(span >= 1 && span <= min(length(x) + 1000, .Machine$integer.max))
   if (countable && !(is.double(x) && any(x != trunc(x), na.rm = TRUE))) {
-    shifted <- if (is.double(x)) cast(x, "double") - low else x - as.integer(low)
-    found <- compact_codes(if (low == 1) cast(x, "int") else cast(shifted, "int") + 1L, span)
-    return(list(values = as.vector(elements(found$used) - 1 + low, typeof(x)), codes = found$codes))
+    codes <- if (low == 1) x else cast(x, "double") - low + 1
+    found <- compact_codes(cast(codes, "int"), span)
+    used <- if (length(found$used) == span) seq_len(span) else elements(found$used)
+    found$values <- as.vector(used - 1 + low, typeof(x))
+    return(found)
   }
   codes <- column_ranks(x, length(x), 1, "dense", "keep")
   count <- max(codes, 0L, na.rm = TRUE)
@@ -65,10 +67,11 @@ number_values <- function(x) {
 # The same, with NaN and NA as further values if x has them. A plain x goes to the card `home`.
 number_all_values <- function(x, home) {
   x <- shaped(if (is_on_card(x)) x else gpuarray(x, card = home))
-  found <- number_values(x)
-  if (!anyNA(x)) {
-    return(found)
+  low <- cpp_reduce(x, "min", FALSE)
+  if (!is.na(low)) {
+    return(number_values(x, low))
   }
+  found <- number_values(x, cpp_reduce(x, "min", TRUE))[c("values", "codes")]
   for (kind in list(list(NaN, is.nan(x)), list(NA, is.na(x) & !is.nan(x)))) {
     if (!any(kind[[2]])) next
     found$values <- c(found$values, kind[[1]])
@@ -101,19 +104,21 @@ row_groups <- function(group, reorder, x) {
 rowsum.gpuarray <- function(x, group, reorder = TRUE, na.rm = FALSE, ...) {
   x <- as_value(x)
   if (!is.numeric(x)) abort("type", "'x' must be numeric")
-  if (length(group) != NROW(x)) abort("shape", "incorrect length for 'group'")
+  extents <- c(NROW(x), NCOL(x))
+  if (length(group) != extents[1]) abort("shape", "incorrect length for 'group'")
   groups <- row_groups(group, check_flag(reorder), x)
   if (anyNA(groups$values)) warn("missing values for 'group'")
   count <- length(groups$values)
   totals <- cpp_reduce_groups(
-    first_of(x, prod(NROW(x), NCOL(x))), NROW(x), NCOL(x), groups$codes, count, "sum",
-    check_flag(na.rm), type_of(x)
+    first_of(x, prod(extents)), extents[1], extents[2], groups$codes, count, "sum",
+    check_flag(na.rm), cpp_type(x)
   )
   labels <- list(as.character(groups$values), if (length(dim(x)) > 1) colnames(x))
-  shaped(totals, c(count, NCOL(x)), labels)
+  shaped(totals, c(count, extents[2]), labels)
 }
 
-# as.factor(index) as its `levels`, and its `codes` on the given card.
+# as.factor(index) as its `levels`, its `codes` on the given card, and their `sizes` if those are
+# known and none is zero.
 factor_on_card <- function(index, home) {
   if (!cpp_is_operand(index)) {
     index <- as.factor(plain(index))
@@ -122,11 +127,10 @@ factor_on_card <- function(index, home) {
   found <- number_all_values(index, home)
   # Base R drops NA, and merges numbers that print alike.
   distinct <- as.factor(found$values)
-  same <- identical(as.integer(distinct), seq_along(distinct))
-  list(
-    levels = levels(distinct),
-    codes = if (same) found$codes else elements_at(as.integer(distinct), found$codes)
-  )
+  if (identical(as.integer(distinct), seq_along(distinct))) {
+    return(list(levels = levels(distinct), codes = found$codes, sizes = found$sizes))
+  }
+  list(levels = levels(distinct), codes = elements_at(as.integer(distinct), found$codes))
 }
 
 # Each element's cell in the table that `indices` span, and the table's dimnames.
@@ -139,7 +143,7 @@ cross_classify <- function(indices, size, home) {
   strides <- as.integer(cumprod(lengths(labels)))
   cells <- factors[[1]]$codes
   for (k in seq_along(factors)[-1]) cells <- cells + strides[k - 1] * (factors[[k]]$codes - 1L)
-  list(cells = cells, labels = labels)
+  list(cells = cells, labels = labels, sizes = if (length(factors) == 1) factors[[1]]$sizes)
 }
 
 setGeneric("tapply")
@@ -160,7 +164,11 @@ set_binary_method("tapply", function(X, INDEX, FUN = NULL, ..., default = NA, si
   if (is.null(f)) {
     return(table$cells)
   }
-  groups <- compact_codes(table$cells, prod(lengths(table$labels)))
+  groups <- if (is.null(table$sizes)) {
+    compact_codes(table$cells, prod(lengths(table$labels)))
+  } else {
+    list(codes = table$cells, used = seq_along(table$sizes), sizes = table$sizes)
+  }
   count <- length(groups$used)
   if (isTRUE(simplify) && count > 0 && cpp_is_operand(default) && length(default) == 1) {
     result <- call_on_batch(f, batch(shaped(x), group_slices(groups$codes, groups$sizes)), ...)

@@ -767,6 +767,70 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_reduce_slices
+SEXP cpp_reduce_slices(SEXP x, SEXP slices, const std::string& reducer, bool na_rm, const std::string& type);
+RcppExport SEXP _fusemat_cpp_reduce_slices(SEXP xSEXP, SEXP slicesSEXP, SEXP reducerSEXP, SEXP na_rmSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_reduce_slices(x, slices, reducer, na_rm, type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_slice_sizes
+SEXP cpp_slice_sizes(SEXP x, SEXP slices, bool na_rm);
+RcppExport SEXP _fusemat_cpp_slice_sizes(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
+    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_slice_sizes(x, slices, na_rm));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spread
+SEXP cpp_spread(SEXP v, SEXP slices);
+RcppExport SEXP _fusemat_cpp_spread(SEXP vSEXP, SEXP slicesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type v(vSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spread(v, slices));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_variances
+SEXP cpp_variances(SEXP x, SEXP slices, bool na_rm, SEXP center, bool root, const std::string& type);
+RcppExport SEXP _fusemat_cpp_variances(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP, SEXP centerSEXP, SEXP rootSEXP, SEXP typeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
+    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type center(centerSEXP);
+    Rcpp::traits::input_parameter< bool >::type root(rootSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_variances(x, slices, na_rm, center, root, type));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_medians
+SEXP cpp_medians(SEXP x, SEXP slices, bool na_rm);
+RcppExport SEXP _fusemat_cpp_medians(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
+    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_medians(x, slices, na_rm));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_extract
 SEXP cpp_extract(SEXP x, SEXP indices, SEXP drop);
 RcppExport SEXP _fusemat_cpp_extract(SEXP xSEXP, SEXP indicesSEXP, SEXP dropSEXP) {
@@ -1041,6 +1105,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_repeat", (DL_FUNC) &_fusemat_cpp_repeat, 4},
     {"_fusemat_cpp_cell_numbers", (DL_FUNC) &_fusemat_cpp_cell_numbers, 4},
     {"_fusemat_cpp_triangle_mask", (DL_FUNC) &_fusemat_cpp_triangle_mask, 5},
+    {"_fusemat_cpp_reduce_slices", (DL_FUNC) &_fusemat_cpp_reduce_slices, 5},
+    {"_fusemat_cpp_slice_sizes", (DL_FUNC) &_fusemat_cpp_slice_sizes, 3},
+    {"_fusemat_cpp_spread", (DL_FUNC) &_fusemat_cpp_spread, 2},
+    {"_fusemat_cpp_variances", (DL_FUNC) &_fusemat_cpp_variances, 6},
+    {"_fusemat_cpp_medians", (DL_FUNC) &_fusemat_cpp_medians, 3},
     {"_fusemat_cpp_extract", (DL_FUNC) &_fusemat_cpp_extract, 3},
     {"_fusemat_cpp_replace", (DL_FUNC) &_fusemat_cpp_replace, 3},
     {"_fusemat_cpp_gpuarray", (DL_FUNC) &_fusemat_cpp_gpuarray, 3},

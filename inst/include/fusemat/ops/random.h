@@ -17,6 +17,9 @@ FUSEMAT_INLINE RandomBits philox(Word counter, Word key) {
   unsigned d = 0;
   auto key_low = static_cast<unsigned>(key);
   auto key_high = static_cast<unsigned>(key >> 32);
+#ifndef __CUDACC__
+#pragma GCC unroll 10
+#endif
   for (int round = 0; round < 10; ++round) {
     const Word left = Word(0xD2511F53U) * a;
     const Word right = Word(0xCD9E8D57U) * c;
