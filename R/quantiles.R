@@ -59,7 +59,7 @@ median.gpuarray <- function(x, na.rm = FALSE, ...) {
 # Each quantile of `size` values lies `weight` of the way from rank `low` to rank `high`. The types
 # are those of Hyndman and Fan (1996).
 quantile_plan <- function(size, probs, type) {
-  probs <- pmax(0, pmin(1, probs))
+  probs <- pmax.int(0, pmin.int(1, probs))
   if (type <= 3) {
     place <- size * probs - (type == 3) / 2
   } else {
@@ -77,7 +77,7 @@ quantile_plan <- function(size, probs, type) {
     as.double(past != 0 | low %% 2 == 1),
     past * (abs(past) >= fuzz)
   )
-  within <- function(rank) pmax(1, pmin(size, rank))
+  within <- function(rank) pmax.int(1, pmin.int(size, rank))
   list(low = within(low + (weight == 1)), high = within(low + (weight > 0)), weight = weight)
 }
 
@@ -104,10 +104,10 @@ quantile.gpuarray <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names =
     return(result)
   }
   plan <- quantile_plan(size, probs[known], type)
-  ends <- values_at_ranks(x, c(plan$low, plan$high, if (!any(known)) 1), na_rm)
+  ends <- values_at_ranks(x, c(rbind(plan$low, plan$high), if (!any(known)) 1), na_rm)
   if (is.null(ends)) abort("argument", "missing values and NaN's not allowed if 'na.rm' is FALSE")
-  low <- ends[seq_along(plan$low)]
-  high <- ends[length(low) + seq_along(low)]
+  low <- ends[2 * seq_along(plan$low) - 1]
+  high <- ends[2 * seq_along(plan$low)]
   values <- interpolate(low, high, plan$weight)
   result[known] <- as.vector(values, if (all(low == high)) typeof(result) else "double")
   result
