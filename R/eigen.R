@@ -58,7 +58,7 @@ sort_general_eigen <- function(parts, vectors) {
 #' The leading eigenpairs or singular triplets
 #'
 #' The first `k` results of [eigen()] or [svd()], to the same accuracy and at a fraction of the
-#' cost, with the arguments of the RSpectra package's functions.
+#' cost, in the manner of the RSpectra package.
 #'
 #' A block of at least `2 * k + 16` vectors is iterated with Chebyshev polynomials until every
 #' residual is at the level of rounding. The full decomposition is used instead for a small matrix

@@ -3,7 +3,7 @@
 #' `norm()`, `rcond()` and `kappa()`. The estimates use the methods of base R's, and so agree with
 #' them. Condition numbers of a matrix with missing or infinite values are errors.
 #'
-#' `kappa()` follows R 4.4 on every version of R: an exact one of a singular matrix is `Inf`, and
+#' `kappa()` follows R 4.5 on every version of R: an exact one of a singular matrix is `Inf`, and
 #' `exact = TRUE` works in every norm. In the infinity norm the estimate is always LAPACK's.
 #'
 #' @section Memory:

@@ -24,13 +24,13 @@ Array column_divisors(const Array& sizes) {
 }
 
 // LINPACK reflects a column even if it is in line with its axis already, which negates its row
-// of R. The last row is never reflected.
+// of R. It never reflects the last row, so a library's reflection of that is undone.
 Array repack_as_linpack(Card& card, const View& a, const Array& tau) {
   const Array packed = borrow(card, a);
   const Array at = positions(card, tau.shape());
   const Array in_line = apply(Op::And, {is_zero(tau), apply(Op::Not, {is_zero(diagonal(packed))})});
-  const Array flips =
-      snapshot(apply(Op::And, {in_line, apply(Op::Less, {at, constant_like(at, a.rows - 1)})}));
+  const Array is_last = apply(Op::Equal, {at, constant_like(at, a.rows - 1)});
+  const Array flips = snapshot(where(is_last, apply(Op::Not, {is_zero(tau)}), in_line));
   const Array signs = snapshot(where(flips, constant_like(tau, -1), constant_like(tau, 1)));
   store_into(a, where(cells_where(Op::Greater, card, packed.shape()),
                       scale_columns(packed, snapshot(recycle(tau, {a.cols, 1}))),

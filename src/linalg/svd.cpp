@@ -15,12 +15,19 @@ namespace fusemat::linalg {
 namespace {
 
 // Tests x v = u d, u' u = I and v' v = I on a random vector, at the accuracy LAPACK reaches.
+// Values alone must have the sum of squares that x has.
 bool is_accurate(const Array& x, const Svd& parts) {
   const double largest = norm(parts.d, Norm::largest);
-  if (parts.u.size() == 0) return is_finite(largest);
+  const double rounding = (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type());
+  const Shape pairs{x.cols() - 1, 1};
+  if (first_true(apply(Op::Less, {block(parts.d, 0, 0, pairs), block(parts.d, 1, 0, pairs)})) > 0) {
+    return false;
+  }
+  if (parts.u.size() == 0) {
+    return std::fabs(norm(parts.d, Norm::frobenius) / norm(x, Norm::frobenius) - 1) <= rounding;
+  }
   const Array trial = probes(x.card(), x.type(), parts.d.shape());
-  const double tolerance =
-      (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type()) * norm(trial, Norm::frobenius);
+  const double tolerance = rounding * norm(trial, Norm::frobenius);
   const Array right = product(parts.v, trial);
   const auto near = [&](const Array& a, const Array& b, double size) {
     return norm(a - b, Norm::frobenius) <= tolerance * size;

@@ -99,5 +99,9 @@ expect_near_base <- function(f, ..., on_card = TRUE, wrap = gpuarray) {
   expect_like_base(rounded, ..., tolerance = 1e-7, on_card = on_card, wrap = wrap, info = info)
 }
 
-# In copies of x, which is double.
-copies_used <- function(card, x, code) peak_memory(card, code) / (8 * length(x))
+# The peak memory of `code`, in copies of the double matrix x.
+expect_copies <- function(card, x, code, most) {
+  copies <- peak_memory(card, code) / (8 * length(x))
+  # A GPU's library asks for megabytes of workspace however small the matrix.
+  testthat::expect_lt(copies, most + if (card$get_id() < 0) 0 else 2^26 / (8 * length(x)))
+}

@@ -94,6 +94,6 @@ for_each_card(function(card) {
 
   test_that("a transposed factor is solved with where it lies", {
     r <- chol(gpuarray(positive_definite(100)))
-    expect_lt(copies_used(card, r, forwardsolve(t(r), 1:100)), 0.1)
+    expect_copies(card, r, forwardsolve(t(r), 1:100), 0.1)
   })
 })

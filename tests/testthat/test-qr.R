@@ -102,7 +102,7 @@ for_each_card(function(card) {
   test_that("a tall QR stays on the card and keeps to its memory", {
     x <- gpuarray(conditioned(20000, 10, 100))
     expect_lt(growth(card, "bytes_to_r", qr.resid(qr(x), x)), 1000)
-    expect_lt(copies_used(card, x, factors <- qr(x)), 2.5)
-    expect_lt(copies_used(card, x, qr.Q(factors)), 1.5)
+    expect_copies(card, x, factors <- qr(x), 2.5)
+    expect_copies(card, x, qr.Q(factors), 1.5)
   })
 })

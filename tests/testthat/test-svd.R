@@ -49,7 +49,7 @@ for_each_card(function(card) {
   test_that("a tall or wide SVD stays on the card and keeps to its memory", {
     x <- gpuarray(conditioned(20000, 10, 100))
     expect_lt(growth(card, "bytes_to_r", svd(x)), 1000)
-    expect_lt(copies_used(card, x, svd(x)), 2.5)
-    expect_lt(copies_used(card, x, svd(t(x), nv = 0)), 1.5)
+    expect_copies(card, x, svd(x), 2.5)
+    expect_copies(card, x, svd(t(x), nv = 0), 1.5)
   })
 })
