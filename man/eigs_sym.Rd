@@ -26,7 +26,7 @@ A list with \code{values} in decreasing order, \code{vectors} and \code{nconv}, 
 }
 \description{
 The first \code{k} results of \code{\link[=eigen]{eigen()}} or \code{\link[=svd]{svd()}}, to the same accuracy and at a fraction of the
-cost, with the arguments of the RSpectra package's functions.
+cost, in the manner of the RSpectra package.
 }
 \details{
 A block of at least \code{2 * k + 16} vectors is iterated with Chebyshev polynomials until every

@@ -34,7 +34,7 @@ A number.
 them. Condition numbers of a matrix with missing or infinite values are errors.
 }
 \details{
-\code{kappa()} follows R 4.4 on every version of R: an exact one of a singular matrix is \code{Inf}, and
+\code{kappa()} follows R 4.5 on every version of R: an exact one of a singular matrix is \code{Inf}, and
 \code{exact = TRUE} works in every norm. In the infinity norm the estimate is always LAPACK's.
 }
 \section{Memory}{

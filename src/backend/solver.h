@@ -58,8 +58,9 @@ class Solver {
   // `values` has a column of real parts and one of imaginary parts. `vectors` may have no data.
   virtual int geev(const View& a, const View& values, const View& vectors) = 0;
 
-  // Both destroy a. The first is the card's fastest method, and says whether it succeeded.
-  virtual bool quick_svd(const View& a, const SvdViews& out) = 0;
+  // Both destroy a. The first is the card's fastest method. It may perturb a nearly singular
+  // matrix, and returns by how much, or infinity if it fails.
+  virtual double quick_svd(const View& a, const SvdViews& out) = 0;
   virtual int gesvd(const View& a, const SvdViews& out) = 0;
 };
 

@@ -6,7 +6,6 @@
 
 #include "linalg/condition.h"
 #include "linalg/norm.h"
-#include "linalg/product.h"
 #include "linalg/triangular.h"
 #include "linalg/working.h"
 
@@ -46,21 +45,17 @@ bool is_clearly_regular(const Array& images, double one_norm, double tolerance) 
   return one_norm * inverse_bound * tolerance < 1;
 }
 
-Array residual(const Array& a, const View& x, const Array& b) {
-  Dense result = writable_copy(b);
-  multiply(a.card(), -1, {a.view()}, {x}, 1, result.view());
-  return std::move(result).finish();
-}
-
-// |a| |x| + |b|, against which a residual gives the backward error of each element.
-Array residual_scale(const Array& a, const Array& x, const Array& b) {
-  Dense scale(a.card(), b.type(), b.shape());
-  for (Index col = 0; col < b.cols(); ++col) {
-    const Array terms = magnitude(scale_columns(a, block(x, 0, col, {x.rows(), 1})));
-    store_into(scale.view().block(0, col, b.rows(), 1),
-               reduce(terms, Sink::each_row, {Reducer::sum, false}, b.type()));
+// a x, or |a| |x|, with compensated sums. A library product's own rounding errors grow with the
+// order, and would hide how small a residual is.
+Array accurate_product(const Array& a, const Array& x, bool magnitudes) {
+  Dense result(a.card(), x.type(), x.shape());
+  for (Index col = 0; col < x.cols(); ++col) {
+    const Array terms = scale_columns(a, block(x, 0, col, {x.rows(), 1}));
+    store_into(result.view().block(0, col, x.rows(), 1),
+               reduce(magnitudes ? magnitude(terms) : terms, Sink::each_row, {Reducer::sum, false},
+                      x.type()));
   }
-  return std::move(scale).finish() + magnitude(b);
+  return std::move(result).finish();
 }
 
 // Solves with inexact factors of a, and corrects the solution until accept(x, residual).
@@ -69,7 +64,7 @@ std::optional<Array> refine(const Array& a, const std::vector<Triangular>& facto
                             const Accept& accept) {
   Array x = solve_with(factors, b).finish();
   for (int step = 0;; ++step) {
-    const Array error = residual(a, x.view(), b);
+    const Array error = b - accurate_product(a, x, false);
     if (accept(x, error)) return x;
     if (step == max_refinements) return std::nullopt;
     x = snapshot(x + solve_with(factors, error).finish());
@@ -92,7 +87,8 @@ std::optional<Array> solve_unpivoted(const Array& a, const Array& b, double tole
                              });
   if (!images || !is_clearly_regular(*images, one_norm, tolerance)) return std::nullopt;
   return refine(a, factors, b, [&](const Array& x, const Array& error) {
-    return all_within(error, residual_scale(a, x, b) * (4 * epsilon(a.type())));
+    return all_within(error,
+                      (accurate_product(a, x, true) + magnitude(b)) * (4 * epsilon(a.type())));
   });
 }
 
@@ -103,7 +99,7 @@ Array solve(const Array& a, const Array& b, double tolerance) {
   const DType type = common_real_type(a, b);
   const Array matrix = cast(a, type);
   const Array right_side = cast(b, type);
-  const bool pays = is_gpu(a.card()) && type == DType::float64 && a.rows() >= 4096 && b.cols() <= 4;
+  const bool pays = is_gpu(a.card()) && type == DType::float64 && a.rows() >= 512 && b.cols() <= 4;
   if (b.size() > 0 && take_path("solve_unpivoted", pays)) {
     if (auto x = solve_unpivoted(matrix, right_side, tolerance_for(type, tolerance))) return *x;
   }

@@ -14,11 +14,13 @@
 namespace fusemat::linalg {
 namespace {
 
+double rounding_level(const Array& x) { return (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type()); }
+
 // Tests x v = u d, u' u = I and v' v = I on a random vector, at the accuracy LAPACK reaches.
 // Values alone must have the sum of squares that x has.
 bool is_accurate(const Array& x, const Svd& parts) {
   const double largest = norm(parts.d, Norm::largest);
-  const double rounding = (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type());
+  const double rounding = rounding_level(x);
   const Shape pairs{x.cols() - 1, 1};
   if (first_true(apply(Op::Less, {block(parts.d, 0, 0, pairs), block(parts.d, 1, 0, pairs)})) > 0) {
     return false;
@@ -54,6 +56,20 @@ std::optional<Svd> decompose(const Array& x, bool vectors, const Method& method)
              std::move(u).finish(), transpose(std::move(vt).finish())};
 }
 
+// Empty unless the result is accurate. x is not zero.
+std::optional<Svd> quick_svd(const Array& x, bool vectors) {
+  // With a norm near 1 it does not matter whether the perturbation is relative or absolute, which
+  // cuSOLVER does not say.
+  const double unit = std::ldexp(1.0, -std::ilogb(norm(x, Norm::frobenius)) - 1);
+  auto parts = decompose(x * unit, vectors, [&](const View& a, const SvdViews& out) {
+    const double perturbation = std::fabs(solver(x.card()).quick_svd(a, out));
+    return is_finite(perturbation) &&
+           perturbation <= rounding_level(x) * norm(borrow(x.card(), out.values), Norm::largest);
+  });
+  if (parts) parts->d = parts->d * (1 / unit);
+  return parts && is_accurate(x, *parts) ? parts : std::nullopt;
+}
+
 // The thin decomposition of a matrix that is not wide, by the library.
 Svd library_svd(const Array& x, bool vectors) {
   Card& card = x.card();
@@ -62,10 +78,7 @@ Svd library_svd(const Array& x, bool vectors) {
   const Array scaled = x * scale;
   std::optional<Svd> parts;
   if (size > 0 && take_path("quick_svd", !is_gpu(card) || x.cols() >= 32)) {
-    parts = decompose(scaled, vectors, [&](const View& a, const SvdViews& out) {
-      return solver(card).quick_svd(a, out);
-    });
-    if (parts && !is_accurate(scaled, *parts)) parts.reset();
+    parts = quick_svd(scaled, vectors);
   }
   if (!parts) {
     parts = decompose(scaled, vectors, [&](const View& a, const SvdViews& out) {

@@ -65,13 +65,17 @@ for_each_card(function(card) {
     }
   })
 
-  test_that("the unpivoted solve is accepted for an ordinary matrix", {
+  test_that("the unpivoted solve is accepted for ordinary systems", {
     local_paths(solve_unpivoted = TRUE)
-    a <- gpuarray(random_matrix(150, 150))
-    b <- gpuarray(rnorm(150))
-    # The pivoted one would send its order of rows to the card.
-    expect_identical(growth(card, "bytes_from_r", x <- solve(a, b)), 0)
-    expect_solves(back(a), x, back(b), "double")
+    a <- random_matrix(400, 400)
+    # In the last two the terms of a residual do not cancel, so its own rounding matters.
+    systems <- list(list(a, rnorm(400)), list(a, a[, 1]), list(abs(a), rowSums(abs(a))))
+    for (system in systems) {
+      operands <- lapply(system, gpuarray)
+      # The pivoted one would send its order of rows to the card.
+      expect_identical(growth(card, "bytes_from_r", x <- do.call(solve, operands)), 0)
+      expect_solves(system[[1]], x, system[[2]], "double")
+    }
   })
 
   test_that("determinants agree with base R's", {

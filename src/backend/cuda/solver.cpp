@@ -124,7 +124,7 @@ class CudaSolver final : public Solver {
   }
 
   // By the polar decomposition. It needs room for the vectors even if they are not wanted.
-  bool quick_svd(const View& a, const SvdViews& out) override {
+  double quick_svd(const View& a, const SvdViews& out) override {
     const Index n = a.cols;
     const Buffer spare_u = context_.scratch(out.vectors() ? 0 : bytes_of(a.type, a.size()));
     const Buffer v = context_.scratch(bytes_of(a.type, n * n));
@@ -137,9 +137,8 @@ class CudaSolver final : public Solver {
                           n, type_of(a), a.data, a.ld, type_of(a), out.values.data, type_of(a),
                           out.vectors() ? out.u.data : spare_u.data(), a.rows, type_of(a), v.data(),
                           n, type_of(a));
-    // It shifts the values of a nearly singular matrix, by an amount whose unit is not documented.
-    if (info != 0 || perturbation != 0) return false;
-    if (!out.vectors()) return true;
+    if (info != 0) return infinity();
+    if (!out.vectors()) return perturbation;
     with_real_type(a.type, [&](auto zero) {
       using T = decltype(zero);
       const T one = 1;
@@ -147,7 +146,7 @@ class CudaSolver final : public Solver {
           context_.cublas(), CUBLAS_OP_T, CUBLAS_OP_T, n, n, &one, v.data<T>(), n, &zero,
           v.data<T>(), n, out.vt.as<T>(), out.vt.ld));
     });
-    return true;
+    return perturbation;
   }
 
   int gesvd(const View& a, const SvdViews& out) override {

@@ -137,8 +137,8 @@ class HostSolver final : public Solver {
   }
 
   // By divide and conquer.
-  bool quick_svd(const View& view, const SvdViews& out) override {
-    if (out.vectors() && !countable(view.cols, 4)) return false;
+  double quick_svd(const View& view, const SvdViews& out) override {
+    if (out.vectors() && !countable(view.cols, 4)) return infinity();
     std::vector<int> integers(8 * view.cols);
     const auto gesdd = [&](auto* work, int size, auto& a, auto& s, auto& u, auto& vt, int* info) {
       using T [[maybe_unused]] = std::remove_pointer_t<decltype(work)>;
@@ -146,7 +146,7 @@ class HostSolver final : public Solver {
       (out.vectors() ? "S" : "N", &a.rows, &a.cols, a.data, &a.ld, s.data, u.data, &u.ld, vt.data,
        &vt.ld, work, &size, integers.data(), info FCONE);
     };
-    return decompose(view, out, gesdd) == 0;
+    return decompose(view, out, gesdd) == 0 ? 0 : infinity();
   }
 
   int gesvd(const View& view, const SvdViews& out) override {
