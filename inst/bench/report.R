@@ -32,6 +32,7 @@ summarise_row <- function(row, records) {
   reached <- c(ratios >= row$targets, ours$collecting < row$max_collecting)
   data.frame(
     fusemat = format_ms(ours$ms),
+    mean = format_ms(ours$mean_ms),
     collecting = if (is.na(ours$collecting)) "-" else sprintf("%.1f%%", 100 * ours$collecting),
     peers = toString(paste(names(peers), format_ms(peers))),
     ratio = toString(format_ratio(ratios)),
@@ -51,10 +52,7 @@ summarise <- function(rows, records) {
 
 print_report <- function(rows, records) {
   table <- summarise(rows, records)
-  # Where this is well under `fusemat`, a few slow calls (collections, mostly) make the difference.
-  ours <- records[records$by == "fusemat", ]
-  table$call <- format_ms(ours$call_ms[match(table$id, ours$id)])
-  table <- table[c("id", "fusemat", "call", "collecting", "ratio", "target", "met", "peers")]
+  table <- table[c("id", "fusemat", "mean", "collecting", "ratio", "target", "met", "peers")]
   columns <- lapply(names(table), function(name) format(c(name, table[[name]])))
   failed <- records[records$error != "", ]
   writeLines(c(
@@ -72,8 +70,8 @@ markdown_table <- function(rows, records) {
   software <- toString(unique(records$software))
   c(
     "", sprintf("Measured on %s, with %s.", records$hardware[1], software), "",
-    "| Operation | fusemat (ms) | Collecting | Peers (ms) | Peer / fusemat | Target | Met |",
-    "|---|--:|--:|---|--:|---|---|",
+    "| Operation | fusemat (ms) | Mean | Collecting | Peers (ms) | Peer / fusemat | Target | Met |",
+    "|---|--:|--:|--:|---|--:|---|---|",
     sprintf("| %s |", do.call(paste, c(cells, sep = " | ")))
   )
 }

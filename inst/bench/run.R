@@ -23,7 +23,7 @@ parse_args <- function(args) {
 }
 
 columns <- c(
-  id = "character", by = "character", ms = "numeric", call_ms = "numeric", collecting = "numeric",
+  id = "character", by = "character", ms = "numeric", mean_ms = "numeric", collecting = "numeric",
   error = "character", hardware = "character", software = "character"
 )
 
