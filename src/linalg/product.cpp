@@ -14,8 +14,10 @@ namespace {
 
 constexpr int double_digits = 53;
 
-// cuBLAS's syrk does not split the inner dimension, so it needs this order to fill a GPU.
-constexpr Index least_gpu_syrk_order = 1536;
+// Without a quick syrk, a triangle is covered by general products of this width, once the factor
+// has enough elements for each of them to fill a GPU.
+constexpr Index band_width = 128;
+constexpr Index least_banded_size = 1 << 23;
 
 void scale_in_place(Card& card, double beta, const View& c) {
   if (beta == 1) return;
@@ -130,11 +132,26 @@ void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double
 
 void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Factor& a, double beta,
                         const View& c) {
-  const bool pays = card.properties().is_host() || c.rows >= least_gpu_syrk_order;
-  if (a.view.size() == 0 || !take_path("syrk", pays))
-    return multiply(card, alpha, a, a.t(), beta, c);
-  ++card.backend().counters.kernels;
-  card.backend().blas().syrk(triangle, alpha, a, beta, c);
+  if (a.view.size() == 0) return multiply(card, alpha, a, a.t(), beta, c);
+  Backend& backend = card.backend();
+  if (take_path("syrk", backend.blas().syrk_is_quick(a))) {
+    ++backend.counters.kernels;
+    return backend.blas().syrk(triangle, alpha, a, beta, c);
+  }
+  const Index order = c.rows;
+  const Index inner = a.cols();
+  const bool long_enough = inner * order >= least_banded_size;
+  const Index band = take_path("banded_syrk", long_enough) ? band_width : order;
+  for (Index first = 0; first < order; first += band) {
+    const Index width = std::min(band, order - first);
+    const Factor across = a.block(first, 0, width, inner);
+    const Factor rest = a.block(first, 0, order - first, inner);
+    if (triangle == Triangle::lower) {
+      multiply(card, alpha, rest, across.t(), beta, c.block(first, first, order - first, width));
+    } else {
+      multiply(card, alpha, across, rest.t(), beta, c.block(first, first, width, order - first));
+    }
+  }
 }
 
 }  // namespace fusemat::linalg

@@ -2,7 +2,8 @@ for_each_card(function(card) {
   test_that("products read vectors, empty shapes and names as base R does", {
     named <- matrix(1:6 / 2, 2, dimnames = list(r = c("a", "b"), c = c("x", "y", "z")))
     operands <- list(
-      2, c(u = 1, v = 2), 1:3, named, t(named), matrix(1:3, 1), matrix(1:2), matrix(7), matrix(0, 0, 2),
+      2, c(u = 1, v = 2), 1:3, named, t(named), matrix(1:3, 1), matrix(1:2), matrix(7),
+      matrix(0, 0, 2),
       matrix(0, 3, 0), 0[0]
     )
     for (name in c("%*%", "crossprod", "tcrossprod")) {
@@ -11,12 +12,16 @@ for_each_card(function(card) {
           # Base R multiplies a vector by an empty matrix even when they do not conform.
           pair <- operands[c(i, j)]
           if (sum(sapply(pair, is.matrix)) == 1 && min(lengths(pair)) == 0) next
-          expect_like_base(get(name), pair[[1]], pair[[2]], on_card = c(i > j, i <= j), info = c(name, i, j))
+          expect_like_base(
+            get(name), pair[[1]], pair[[2]], on_card = c(i > j, i <= j), info = c(name, i, j)
+          )
         }
         if (name != "%*%") expect_like_base(get(name), operands[[i]], info = c(name, i))
       }
     }
-    for (x in c(operands, list(array(1:8, c(2, 2, 2)), structure(named, unit = "m")))) expect_like_base(t, x)
+    for (x in c(operands, list(array(1:8, c(2, 2, 2)), structure(named, unit = "m")))) {
+      expect_like_base(t, x)
+    }
   })
 
   test_that("transposed, scaled and pending operands are right in both precisions", {
@@ -37,16 +42,19 @@ for_each_card(function(card) {
     }
   })
 
-  test_that("symmetric products are exactly symmetric by either route", {
-    a <- random_matrix(301, 67)
-    for (syrk in c(TRUE, FALSE)) {
-      local_paths(syrk = syrk)
-      x <- gpuarray(a)
-      for (got in list(crossprod(x), t(x) %*% x, tcrossprod(t(x)))) {
-        expect_close(got, crossprod(a))
-        expect_identical(back(got), t(back(got)))
+  test_that("symmetric products are exactly symmetric by every route", {
+    for (shape in list(c(301, 267), c(20010, 64), c(9002, 37))) {
+      a <- random_matrix(shape[1], shape[2])
+      for (route in 1:3) {
+        local_paths(syrk = route == 1, banded_syrk = route == 2)
+        x <- gpuarray(a)
+        for (got in list(crossprod(x), t(x) %*% x, tcrossprod(t(-2 * x)) / 4)) {
+          expect_close(got, crossprod(a))
+          expect_identical(back(got), t(back(got)))
+        }
+        expect_close(crossprod(x[-shape[1], ]), crossprod(a[-shape[1], ]))
+        expect_close(tcrossprod(gpuarray(t(a), "float")), crossprod(a), 1e-5)
       }
-      expect_close(tcrossprod(gpuarray(a, "float")), tcrossprod(a), 1e-5)
     }
   })
 
@@ -72,20 +80,28 @@ for_each_card(function(card) {
     for (b in list(diag(0, 2), c(0, 1))) expect_close(gpuarray(a) %*% b, a %*% b, 0)
     expect_close((0 * gpuarray(a)) %*% diag(2), (0 * a) %*% diag(2), 0)
     expect_close(crossprod(gpuarray(cbind(c(Inf, 1), 0))), crossprod(cbind(c(Inf, 1), 0)), 0)
-    expect_close(linalg_matmult(alpha = 0, x = gpumat(a), y = gpumat(diag(2))), 0 * a %*% diag(2), 0)
+    expect_close(
+      linalg_matmult(alpha = 0, x = gpumat(a), y = gpumat(diag(2))), 0 * a %*% diag(2), 0
+    )
   })
 
   test_that("a product with Matrix or complex data gives what a plain matrix would", {
     skip_if_not_installed("Matrix")
     allow_fallback()
     a <- matrix(c(2, 1, 0, 3), 2)
-    for (other in list(Matrix::Matrix(a + 1), Matrix::Diagonal(2), Matrix::Matrix(a, sparse = TRUE), a * 1i)) {
+    for (
+      other in list(
+        Matrix::Matrix(a + 1), Matrix::Diagonal(2), Matrix::Matrix(a, sparse = TRUE), a * 1i
+      )
+    ) {
       for (f in list(`%*%`, crossprod, `*`)) {
         expect_equal(as.matrix(f(gpuarray(a), other)), as.matrix(f(a, other)))
         expect_equal(as.matrix(f(other, gpuarray(a))), as.matrix(f(other, a)))
       }
     }
-    converted <- tryCatch(dim(Matrix::Matrix(gpuarray(a))), fusemat_type_error = function(error) "refused")
+    converted <- tryCatch(
+      dim(Matrix::Matrix(gpuarray(a))), fusemat_type_error = function(error) "refused"
+    )
     expect_identical(converted, if (getRversion() < "4.3") "refused" else c(2L, 2L))
   })
 })

@@ -21,6 +21,7 @@ class CudaBlas final : public Blas {
   }
 
   void syrk(Triangle triangle, double alpha, const Factor& a, double beta, const View& c) override {
+    if (suits_thin_gram(context_, a)) return thin_gram(context_, triangle, alpha, a.view, beta, c);
     with_real_type(c.type, [&](auto zero) {
       using T = decltype(zero);
       const T scales[] = {static_cast<T>(alpha), static_cast<T>(beta)};
@@ -28,6 +29,11 @@ class CudaBlas final : public Blas {
           context_.cublas(), fill_mode_of(triangle), operation_of(a.transposed), c.rows, a.cols(),
           &scales[0], a.view.as<T>(), a.view.ld, &scales[1], c.as<T>(), c.ld));
     });
+  }
+
+  // cuBLAS's does not split the inner dimension, so it needs this order to fill a GPU.
+  bool syrk_is_quick(const Factor& a) const override {
+    return a.rows() >= 1536 || suits_thin_gram(context_, a);
   }
 
   void mirror(Triangle source, const View& a) override { mirror_triangle(context_, source, a); }

@@ -15,6 +15,11 @@ void merge_partials(Context& context, const Launch& launch, Index parts);
 
 void run_scan(Context& context, Reducer reducer, const View& from, const View& to);
 
+// One triangle of c = alpha x'x + beta c, for a tall double matrix with few columns.
+bool suits_thin_gram(const Context& context, const Factor& x_transposed);
+void thin_gram(Context& context, Triangle triangle, double alpha, const View& x, double beta,
+               const View& c);
+
 void mirror_triangle(Context& context, Triangle source, const View& a);
 
 }  // namespace fusemat::cuda

@@ -130,6 +130,8 @@ class HostBlas final : public Blas {
     });
   }
 
+  bool syrk_is_quick(const Factor&) const override { return true; }
+
   void mirror(Triangle source, const View& a) override {
     constexpr Index tile = 32;
     const Index down = source == Triangle::lower ? 1 : a.ld;
