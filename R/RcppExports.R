@@ -233,6 +233,10 @@ cpp_product <- function(x, y, transpose_x, transpose_y, alpha) {
     .Call(`_fusemat_cpp_product`, x, y, transpose_x, transpose_y, alpha)
 }
 
+cpp_transpose <- function(x) {
+    .Call(`_fusemat_cpp_transpose`, x)
+}
+
 cpp_reduce <- function(x, reducer, na_rm) {
     .Call(`_fusemat_cpp_reduce`, x, reducer, na_rm)
 }
@@ -317,8 +321,12 @@ cpp_pointer <- function(x) {
     .Call(`_fusemat_cpp_pointer`, x)
 }
 
-cpp_download <- function(x) {
-    .Call(`_fusemat_cpp_download`, x)
+cpp_download <- function(x, attributes = NULL) {
+    .Call(`_fusemat_cpp_download`, x, attributes)
+}
+
+cpp_shaped <- function(x, dim, dimnames, names) {
+    .Call(`_fusemat_cpp_shaped`, x, dim, dimnames, names)
 }
 
 cpp_materialize <- function(x) {

@@ -25,6 +25,7 @@ NULL
 #' @rdname elementwise
 #' @export
 Ops.gpuarray <- function(e1, e2) {
+  if (!is.null(.target)) restore_quick_dispatch(.Generic)
   if (missing(e2)) {
     return(unary_operator(.Generic, e1))
   }
@@ -33,6 +34,14 @@ Ops.gpuarray <- function(e1, e2) {
 }
 
 set_binary_method("Ops", Ops.gpuarray)
+
+# Loading any package with Ops methods switches off R's cache of S4 methods for operators, which
+# doubles the cost of one on R 4.2. Only the slow dispatch defines .target in a method's frame.
+.target <- NULL
+restore_quick_dispatch <- function(name) {
+  generic <- getGeneric(name)
+  cacheGenericsMetaData(name, generic, methods = environment(generic))
+}
 
 foreign_operator <- function(name, e1, e2) {
   e1 <- fall_back(e1, paste0("`", name, "` with this operand"))
@@ -76,7 +85,8 @@ logarithm <- function(x, base) if (missing(base)) map("log", x) else map("logb",
 rounded <- function(name, x, digits = if (name == "round") 0 else 6, ...) {
   result <- map(name, x, digits)
   # Whether integers stay integers depends on the version of R.
-  probe <- get(name, baseenv())(vector(typeof(peek(x)), 1), if (is_on_card(digits)) 0 else digits[1])
+  first_digits <- if (is_on_card(digits)) 0 else digits[1]
+  probe <- get(name, baseenv())(vector(typeof(peek(x)), 1), first_digits)
   if (is.double(probe)) result else cast(result, "int")
 }
 
@@ -108,11 +118,11 @@ anyNA.gpuarray <- function(x, recursive = FALSE) any(is.na(x))
 #' @rdname elementwise
 #' @export
 axpy <- function(alpha, x, y) {
-  check_number(alpha)
-  x <- as_operand(x)
-  y <- as_operand(y)
-  if (length(x) != length(y) || !identical(unname(dim(x)), unname(dim(y)))) {
+  alpha <- check_number(alpha)
+  if (!is_on_card(y)) y <- as_operand(y)
+  if (!is_on_card(x)) x <- cpp_beside(as_operand(x), y)
+  if (length(x) != length(y) || !identical(as.vector(dim(x)), as.vector(dim(y)))) {
     abort("shape", "non-conformable arguments: ", shape_text(x), " and ", shape_text(y))
   }
-  as.vector(alpha) * cpp_beside(x, y) + y
+  alpha * x + y
 }

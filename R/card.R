@@ -44,10 +44,10 @@ is_card <- function(x) inherits(x, "card") && is.environment(x)
 
 # The number of a card given as an object, a number or "host", or of the default card.
 card_id <- function(card) {
-  if (is.null(card)) {
-    default_card_id()
-  } else if (is_card(card)) {
+  if (is_card(card)) {
     private_of(card)$id
+  } else if (is.null(card)) {
+    default_card_id()
   } else if (identical(card, "host")) {
     host_id
   } else if (is_whole_number(card) && card >= host_id && card <= .Machine$integer.max) {
@@ -116,7 +116,7 @@ card_methods <- list(
     !is.null(tryCatch(cpp_card_open(card_id(self)), fusemat_error = function(error) NULL))
   },
   synch = function(self) {
-    cpp_card_synchronize(card_id(self))
+    cpp_card_synchronize(private_of(self)$id)
     invisible(self)
   },
   reset_peak = function(self) {

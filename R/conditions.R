@@ -1,14 +1,14 @@
 # The call by which the user's code entered the package.
 user_call <- function() {
+  # A frame that compiled code or eval() entered may be recorded as its own parent.
   parents <- sys.parents()
-  ours <- function(frame) identical(topenv(environment(sys.function(frame))), topenv())
+  parents[parents >= seq_along(parents)] <- 0
+  ours <- function(frame) frame > 0 && identical(topenv(environment(sys.function(frame))), topenv())
   frame <- sys.parent()
   # Compiled code calls back with no parent, from the frame of its binding.
-  if (parents[frame] == 0 || parents[frame] >= frame) frame <- frame - 1
-  while (frame > 0 && parents[frame] > 0 && parents[frame] < frame && ours(parents[frame])) {
-    frame <- parents[frame]
-  }
-  if (frame > 0 && ours(frame)) sys.call(frame)
+  if (parents[frame] == 0) frame <- frame - 1
+  while (frame > 0 && ours(parents[frame])) frame <- parents[frame]
+  if (ours(frame)) sys.call(frame)
 }
 
 # Signals an error of class fusemat_<kind>_error. Compiled code's errors come here too.

@@ -49,7 +49,9 @@ share_methods_with_references <- function(package) {
 # Generics that R dispatches by S3 only from some version on.
 register_recent_methods <- function() {
   recent <- list(
-    "4.3.0" = list(chooseOpsMethod = function(x, y, mx, my, cl, reverse) TRUE, "%*%" = matrix_product),
+    "4.3.0" = list(
+      chooseOpsMethod = function(x, y, mx, my, cl, reverse) TRUE, "%*%" = matrix_product
+    ),
     "4.4.0" = list(crossprod = cross_product, tcrossprod = transposed_cross_product)
   )
   methods <- do.call(c, unname(recent[getRversion() >= names(recent)]))

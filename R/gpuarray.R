@@ -42,7 +42,7 @@ gpuarray <- function(x, type = NULL, card = NULL) {
 #' @rdname gpuarray
 #' @export
 materialize <- function(x) {
-  if (cpp_is_resident(peek(x))) cpp_materialize(x)
+  if (is_on_card(x)) cpp_materialize(x)
   invisible(x)
 }
 
@@ -62,7 +62,8 @@ as_operand <- function(x) {
   }
   # A table or time series, say. Its class knows how to give its numbers.
   values <- switch(typeof(x), logical = as.logical(x), integer = as.integer(x), as.double(x))
-  attributes(values) <- attributes(x)[intersect(c("dim", "dimnames", "names"), names(attributes(x)))]
+  kept <- intersect(c("dim", "dimnames", "names"), names(attributes(x)))
+  attributes(values) <- attributes(x)[kept]
   values
 }
 

@@ -112,8 +112,11 @@ source_value <- function(x, type, card) {
 }
 
 filled <- function(data, count) {
-  if (length(data) != count && length(data) != 1 && !(count > 0 && isTRUE(count %% length(data) == 0))) {
-    abort("shape", length(data), " values cannot fill ", format(count, scientific = FALSE), " elements")
+  divides <- count > 0 && isTRUE(count %% length(data) == 0)
+  if (!divides && !length(data) %in% c(1, count)) {
+    abort(
+      "shape", length(data), " values cannot fill ", format(count, scientific = FALSE), " elements"
+    )
   }
   cpp_recycle(data, count)
 }

@@ -22,8 +22,8 @@ linalg_add <- function(transx = FALSE, transy = FALSE, alpha = 1, beta = 1, x, y
     value <- if (transposed) t(matrix) else matrix
     if (isTRUE(factor == 1)) value else factor * value
   }
-  sum <- term(x, check_flag(transx), check_number(alpha)) + term(y, check_flag(transy), check_number(beta))
-  deliver(sum, ret, x)
+  first <- term(x, check_flag(transx), check_number(alpha))
+  deliver(first + term(y, check_flag(transy), check_number(beta)), ret, x)
 }
 
 #' @rdname linalg_add

@@ -49,7 +49,10 @@ print.gpumat <- function(x, ...) x$print(...)
 print.gpuvec <- function(x, ...) x$print(...)
 
 # R 4.2 shows a gpuarray through S4.
-setMethod("show", "on_card", function(object) invisible(print(object)))
+for (class in c("gpuarray", "gpumat", "gpuvec")) {
+  setMethod("show", class, function(object) invisible(print(object)))
+}
+rm(class)
 
 #' @export
 format.gpuarray <- function(x, ...) format(fall_back(x, "format()"), ...)
@@ -72,7 +75,8 @@ reference_info <- function(self) {
   label <- if (is_reference(self)) private_of(self)$label else "gpuarray"
   cat(sprintf(
     "# %s %s type=%s%s\n",
-    label, shape_text(self, "x"), substr(type_of(self), 1, 1), if (startsWith(label, "gpu")) " " else ""
+    label, shape_text(self, "x"), substr(type_of(self), 1, 1),
+    if (startsWith(label, "gpu")) " " else ""
   ))
   invisible(self)
 }

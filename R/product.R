@@ -1,13 +1,14 @@
 #' Matrix products and transposes
 #'
 #' `%*%`, `crossprod()`, `tcrossprod()` and `t()` with base R's rules for vectors and names. A
+#' plain vector or matrix may stand beside a card object. A
 #' transpose or a scalar multiple of an operand costs nothing, and `t(x) %*% x` is recognised as a
 #' symmetric product.
 #'
 #' Products of integers and logicals are double, and exact whenever a double can hold the answer.
 #' An NA in an operand gives NA or NaN in the result, as in base R.
 #'
-#' @param x,y Card objects, or plain vectors and matrices beside one.
+#' @param x A card object.
 #' @return A [gpuarray()] matrix.
 #' @examples
 #' x <- gpuarray(matrix(1:6, 3))
@@ -18,12 +19,6 @@
 #'   %*%,on_card,ANY-method %*%,ANY,on_card-method %*%,on_card,on_card-method
 #'   crossprod,on_card,ANY-method crossprod,ANY,on_card-method crossprod,on_card,on_card-method
 #'   tcrossprod,on_card,ANY-method tcrossprod,ANY,on_card-method tcrossprod,on_card,on_card-method
-#' @usage x \%*\% y
-#'
-#' crossprod(x, y = NULL, ...)
-#'
-#' tcrossprod(x, y = NULL, ...)
-#' @param ... Ignored.
 #' @exportMethod "%*%" crossprod tcrossprod
 NULL
 
@@ -56,16 +51,5 @@ t.gpuarray <- function(x) {
   if (!cpp_is_operand(x)) {
     return(redispatch(t, "t()", x))
   }
-  if (length(dim(x)) > 2) abort("shape", "argument is not a matrix")
-  extents <- c(if (is.null(dim(x))) length(x) else dim(x), 1L)[1:2]
-  labels <- if (is.null(dim(x)) && !is.null(names(x))) list(names(x)) else dimnames(x)
-  others <- attributes(peek(x))
-  result <- shaped(
-    cpp_window(x, steps(extents[2], extents[1], down = extents[1], across = 1)),
-    extents[2:1], if (!is.null(labels)) c(labels, list(NULL))[2:1]
-  )
-  for (name in setdiff(names(others), c("dim", "dimnames", "names", "class"))) {
-    attr(result, name) <- others[[name]]
-  }
-  result
+  cpp_transpose(x)
 }

@@ -18,6 +18,9 @@ NULL
 #' @rdname reductions
 #' @export
 Summary.gpuarray <- function(..., na.rm = FALSE) {
+  if (.Generic == "sum" && ...length() == 1 && cpp_is_operand(..1)) {
+    return(total(..1, isTRUE(as.logical(na.rm))))
+  }
   parts <- list(...)
   finite <- .Generic == "range" && isTRUE(parts[["finite"]])
   drop_na <- finite || isTRUE(as.logical(na.rm))

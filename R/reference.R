@@ -67,7 +67,9 @@ check_alike <- function(...) {
   }
   ids <- unique(vapply(objects, cpp_card_id, 0L))
   if (length(ids) > 1) {
-    abort("card", "the objects are on different cards, ", card_name(ids[1]), " and ", card_name(ids[2]))
+    abort(
+      "card", "the objects are on different cards, ", card_name(ids[1]), " and ", card_name(ids[2])
+    )
   }
 }
 

@@ -1,4 +1,4 @@
-# The method tables of gpumat and gpuvec. Each function takes the object first. Indices count from 0.
+# The method tables of gpumat and gpuvec. Each takes the object first, and counts indices from 0.
 # This file sorts after those that define the longer methods.
 
 # These also work on a gpuarray.
@@ -48,7 +48,7 @@ common_methods <- list(
   fill_runif = fill_runif,
   fill_rnorm = fill_rnorm,
   scale = function(self, s) set_value(self, map("*", self, check_number(s)), fresh = TRUE),
-  to_robj = function(self) `dim<-`(elements(self), unname(dim(self))),
+  to_robj = function(self) plain(shaped(self, unname(dim(self)))),
   from_robj = from_robj,
   inherit = function(self, data) from_robj(self, data),
   free = function(self) {

@@ -27,13 +27,7 @@ real_type_of <- function(x) if (type_of(x) == "float") "float" else "double"
 cast <- function(x, type) cpp_gpuarray(peek(x), type, cpp_card_id(x))
 
 # x's elements with these attributes and no others. Nothing is copied.
-shaped <- function(x, dim = NULL, dimnames = NULL, names = NULL) {
-  x <- cpp_share(x, FALSE)
-  if (!is.null(dim)) attr(x, "dim") <- dim
-  if (!is.null(dimnames)) attr(x, "dimnames") <- dimnames
-  if (!is.null(names)) attr(x, "names") <- names
-  x
-}
+shaped <- function(x, dim = NULL, dimnames = NULL, names = NULL) cpp_shaped(x, dim, dimnames, names)
 
 shaped_like <- function(x, model) {
   shaped(x, dim(model), dimnames(model), if (is.null(dim(model))) names(model))
@@ -54,16 +48,15 @@ steps <- function(rows, cols = 1, offset = 0, down = 1, across = 0) {
   c(rows, cols, offset, down, across)
 }
 
-# A download that keeps every attribute but the class. Plain objects pass through.
+# A download, of attributes too, that drops only the class. Plain objects pass through.
 plain <- function(x) {
   x <- peek(x)
   resident <- cpp_is_resident(x)
   if (!resident && !inherits(x, "gpuarray")) {
     return(x)
   }
-  kept <- attributes(x)
+  kept <- lapply(attributes(x), plain)
   kept$class <- setdiff(kept$class, "gpuarray")
-  values <- if (resident) cpp_download(x) else asS4(unclass(x), FALSE, FALSE)
-  attributes(values) <- kept[lengths(kept) > 0]
-  values
+  if (length(kept$class) == 0) kept$class <- NULL
+  if (resident) cpp_download(x, kept) else `attributes<-`(asS4(unclass(x), FALSE, FALSE), kept)
 }

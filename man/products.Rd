@@ -16,24 +16,17 @@
 \alias{t.gpuarray}
 \title{Matrix products and transposes}
 \usage{
-x \%*\% y
-
-crossprod(x, y = NULL, ...)
-
-tcrossprod(x, y = NULL, ...)
-
 \method{t}{gpuarray}(x)
 }
 \arguments{
-\item{x, y}{Card objects, or plain vectors and matrices beside one.}
-
-\item{...}{Ignored.}
+\item{x}{A card object.}
 }
 \value{
 A \code{\link[=gpuarray]{gpuarray()}} matrix.
 }
 \description{
 \code{\%*\%}, \code{crossprod()}, \code{tcrossprod()} and \code{t()} with base R's rules for vectors and names. A
+plain vector or matrix may stand beside a card object. A
 transpose or a scalar multiple of an operand costs nothing, and \code{t(x) \%*\% x} is recognised as a
 symmetric product.
 }

@@ -115,10 +115,10 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_set_path
-void cpp_set_path(std::string name, int on);
+void cpp_set_path(const std::string& name, int on);
 RcppExport SEXP _fusemat_cpp_set_path(SEXP nameSEXP, SEXP onSEXP) {
 BEGIN_RCPP
-    Rcpp::traits::input_parameter< std::string >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
     Rcpp::traits::input_parameter< int >::type on(onSEXP);
     cpp_set_path(name, on);
     return R_NilValue;
@@ -636,7 +636,7 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_reduce_groups
-SEXP cpp_reduce_groups(SEXP x, double rows, double cols, SEXP group, double groups, std::string reducer, bool na_rm, std::string type);
+SEXP cpp_reduce_groups(SEXP x, double rows, double cols, SEXP group, double groups, const std::string& reducer, bool na_rm, const std::string& type);
 RcppExport SEXP _fusemat_cpp_reduce_groups(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP groupSEXP, SEXP groupsSEXP, SEXP reducerSEXP, SEXP na_rmSEXP, SEXP typeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
@@ -645,9 +645,9 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
     Rcpp::traits::input_parameter< double >::type groups(groupsSEXP);
-    Rcpp::traits::input_parameter< std::string >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
     Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
-    Rcpp::traits::input_parameter< std::string >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_reduce_groups(x, rows, cols, group, groups, reducer, na_rm, type));
     return rcpp_result_gen;
 END_RCPP
@@ -677,20 +677,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_transpose
+SEXP cpp_transpose(SEXP x);
+RcppExport SEXP _fusemat_cpp_transpose(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_transpose(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_reduce
-double cpp_reduce(SEXP x, std::string reducer, bool na_rm);
+double cpp_reduce(SEXP x, const std::string& reducer, bool na_rm);
 RcppExport SEXP _fusemat_cpp_reduce(SEXP xSEXP, SEXP reducerSEXP, SEXP na_rmSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::string >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
     Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_reduce(x, reducer, na_rm));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_reduce_margin
-SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, std::string reducer, bool na_rm, std::string type);
+SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, const std::string& reducer, bool na_rm, const std::string& type);
 RcppExport SEXP _fusemat_cpp_reduce_margin(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP marginSEXP, SEXP reducerSEXP, SEXP na_rmSEXP, SEXP typeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
@@ -698,20 +708,20 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
     Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
     Rcpp::traits::input_parameter< int >::type margin(marginSEXP);
-    Rcpp::traits::input_parameter< std::string >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
     Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
-    Rcpp::traits::input_parameter< std::string >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_reduce_margin(x, rows, cols, margin, reducer, na_rm, type));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_cumulate
-SEXP cpp_cumulate(SEXP x, std::string reducer);
+SEXP cpp_cumulate(SEXP x, const std::string& reducer);
 RcppExport SEXP _fusemat_cpp_cumulate(SEXP xSEXP, SEXP reducerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::string >::type reducer(reducerSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_cumulate(x, reducer));
     return rcpp_result_gen;
 END_RCPP
@@ -856,12 +866,12 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_gpuarray
-SEXP cpp_gpuarray(SEXP x, std::string type, int card);
+SEXP cpp_gpuarray(SEXP x, const std::string& type, int card);
 RcppExport SEXP _fusemat_cpp_gpuarray(SEXP xSEXP, SEXP typeSEXP, SEXP cardSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::string >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     Rcpp::traits::input_parameter< int >::type card(cardSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_gpuarray(x, type, card));
     return rcpp_result_gen;
@@ -929,12 +939,26 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_download
-SEXP cpp_download(SEXP x);
-RcppExport SEXP _fusemat_cpp_download(SEXP xSEXP) {
+SEXP cpp_download(SEXP x, SEXP attributes);
+RcppExport SEXP _fusemat_cpp_download(SEXP xSEXP, SEXP attributesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_download(x));
+    Rcpp::traits::input_parameter< SEXP >::type attributes(attributesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_download(x, attributes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_shaped
+SEXP cpp_shaped(SEXP x, SEXP dim, SEXP dimnames, SEXP names);
+RcppExport SEXP _fusemat_cpp_shaped(SEXP xSEXP, SEXP dimSEXP, SEXP dimnamesSEXP, SEXP namesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dim(dimSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type dimnames(dimnamesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type names(namesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_shaped(x, dim, dimnames, names));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -948,13 +972,13 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_constant
-SEXP cpp_constant(double value, double size, std::string type, int card);
+SEXP cpp_constant(double value, double size, const std::string& type, int card);
 RcppExport SEXP _fusemat_cpp_constant(SEXP valueSEXP, SEXP sizeSEXP, SEXP typeSEXP, SEXP cardSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< double >::type value(valueSEXP);
     Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
-    Rcpp::traits::input_parameter< std::string >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
     Rcpp::traits::input_parameter< int >::type card(cardSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_constant(value, size, type, card));
     return rcpp_result_gen;
@@ -972,12 +996,12 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_window
-SEXP cpp_window(SEXP x, std::vector<double> selection);
+SEXP cpp_window(SEXP x, const std::vector<double>& selection);
 RcppExport SEXP _fusemat_cpp_window(SEXP xSEXP, SEXP selectionSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::vector<double> >::type selection(selectionSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type selection(selectionSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_window(x, selection));
     return rcpp_result_gen;
 END_RCPP
@@ -994,23 +1018,23 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_replace_window
-SEXP cpp_replace_window(SEXP x, std::vector<double> selection, SEXP values);
+SEXP cpp_replace_window(SEXP x, const std::vector<double>& selection, SEXP values);
 RcppExport SEXP _fusemat_cpp_replace_window(SEXP xSEXP, SEXP selectionSEXP, SEXP valuesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::vector<double> >::type selection(selectionSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type selection(selectionSEXP);
     Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_replace_window(x, selection, values));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_write_window
-void cpp_write_window(SEXP own, std::vector<double> selection, SEXP values);
+void cpp_write_window(SEXP own, const std::vector<double>& selection, SEXP values);
 RcppExport SEXP _fusemat_cpp_write_window(SEXP ownSEXP, SEXP selectionSEXP, SEXP valuesSEXP) {
 BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type own(ownSEXP);
-    Rcpp::traits::input_parameter< std::vector<double> >::type selection(selectionSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type selection(selectionSEXP);
     Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
     cpp_write_window(own, selection, values);
     return R_NilValue;
@@ -1098,6 +1122,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_reduce_groups", (DL_FUNC) &_fusemat_cpp_reduce_groups, 8},
     {"_fusemat_cpp_tabulate", (DL_FUNC) &_fusemat_cpp_tabulate, 2},
     {"_fusemat_cpp_product", (DL_FUNC) &_fusemat_cpp_product, 5},
+    {"_fusemat_cpp_transpose", (DL_FUNC) &_fusemat_cpp_transpose, 1},
     {"_fusemat_cpp_reduce", (DL_FUNC) &_fusemat_cpp_reduce, 3},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},
     {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 2},
@@ -1119,7 +1144,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_type", (DL_FUNC) &_fusemat_cpp_type, 1},
     {"_fusemat_cpp_card_id", (DL_FUNC) &_fusemat_cpp_card_id, 1},
     {"_fusemat_cpp_pointer", (DL_FUNC) &_fusemat_cpp_pointer, 1},
-    {"_fusemat_cpp_download", (DL_FUNC) &_fusemat_cpp_download, 1},
+    {"_fusemat_cpp_download", (DL_FUNC) &_fusemat_cpp_download, 2},
+    {"_fusemat_cpp_shaped", (DL_FUNC) &_fusemat_cpp_shaped, 4},
     {"_fusemat_cpp_materialize", (DL_FUNC) &_fusemat_cpp_materialize, 1},
     {"_fusemat_cpp_constant", (DL_FUNC) &_fusemat_cpp_constant, 4},
     {"_fusemat_cpp_positions", (DL_FUNC) &_fusemat_cpp_positions, 2},

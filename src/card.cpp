@@ -113,6 +113,6 @@ SEXP cpp_card_stats(int id) {
 
 // TRUE forces a path on, FALSE off, and NA leaves the choice to the size again.
 // [[Rcpp::export(rng = false)]]
-void cpp_set_path(std::string name, int on) {
+void cpp_set_path(const std::string& name, int on) {
   set_path(name, on == NA_INTEGER ? Path::automatic : on != 0 ? Path::always : Path::never);
 }

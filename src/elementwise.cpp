@@ -97,6 +97,12 @@ void check_conformable(Side& x, Side& y, bool arithmetic) {
 
 // The first operand's attributes outrank the second's.
 void combine_attributes(const Side& x, const Side& y, bool arithmetic, SEXP result) {
+  // The usual case, a card object and a number, is quicker in one step.
+  const Side& longer = x.length >= y.length ? x : y;
+  if (arithmetic && longer.length > 1 && x.length + y.length == longer.length + 1 &&
+      Rf_isArray(&longer == &x ? y.object : x.object) == FALSE) {
+    return SHALLOW_DUPLICATE_ATTRIB(result, longer.object);
+  }
   const bool keeps_names = Rf_isArray(x.object) == FALSE && Rf_isArray(y.object) == FALSE;
   if (x.is_array() || y.is_array()) Rf_setAttrib(result, R_DimSymbol, x.is_array() ? x.dim : y.dim);
   for (const Side* side : {&y, &x}) {

@@ -213,7 +213,7 @@ void mark_as_gpuarray(SEXP x) {
     R_PreserveObject(name);
     MARK_NOT_MUTABLE(name);
   }
-  Rf_classgets(x, name);
+  if (Rf_isObject(x) == FALSE) Rf_classgets(x, name);
   set_dispatch_bit(x);
 }
 

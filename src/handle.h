@@ -46,7 +46,7 @@ SEXP plain_elements(SEXP altrep);
 // Reads an ordinary R vector.
 const void* elements_of(SEXP x);
 
-// Makes a new vector a gpuarray. R errors pass through.
+// Makes a new vector a gpuarray, unless it has that class already. R errors pass through.
 void mark_as_gpuarray(SEXP x);
 
 // R 4.2 dispatches `%*%`, and settles operators between two classes, only for objects marked as

@@ -51,7 +51,7 @@ SEXP cpp_order(SEXP x, double rows, double cols, bool decreasing) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_groups(SEXP x, double rows, double cols, SEXP group, double groups,
-                       std::string reducer, bool na_rm, std::string type) {
+                       const std::string& reducer, bool na_rm, const std::string& type) {
   const Array values = as_matrix(data_beside(x, group), rows, cols);
   return to_vector(reduce_groups(values, positions_beside(values, group),
                                  checked_shape(groups, cols).rows, {reducer_named(reducer), na_rm},

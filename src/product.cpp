@@ -8,6 +8,15 @@ using namespace fusemat;
 
 namespace {
 
+// Copies one axis of a dimnames list, and its title if it has one, into a new list.
+void pass_axis(SEXP from, int from_axis, SEXP to, int to_axis, SEXP titles) {
+  SET_VECTOR_ELT(to, to_axis, VECTOR_ELT(from, from_axis));
+  if (SEXP own_titles = Rf_getAttrib(from, R_NamesSymbol); own_titles != R_NilValue) {
+    SET_STRING_ELT(titles, to_axis, STRING_ELT(own_titles, from_axis));
+    Rf_setAttrib(to, R_NamesSymbol, titles);
+  }
+}
+
 struct Side {
   SEXP object;
   bool transposed;
@@ -26,12 +35,7 @@ struct Side {
   bool pass_names(int axis, SEXP dimnames, SEXP titles) const {
     SEXP own = is_matrix ? Rf_getAttrib(object, R_DimNamesSymbol) : R_NilValue;
     if (own == R_NilValue) return false;
-    const int own_axis = transposed ? 1 - axis : axis;
-    SET_VECTOR_ELT(dimnames, axis, VECTOR_ELT(own, own_axis));
-    if (SEXP own_titles = Rf_getAttrib(own, R_NamesSymbol); own_titles != R_NilValue) {
-      SET_STRING_ELT(titles, axis, STRING_ELT(own_titles, own_axis));
-      Rf_setAttrib(dimnames, R_NamesSymbol, titles);
-    }
+    pass_axis(own, transposed ? 1 - axis : axis, dimnames, axis, titles);
     return true;
   }
 };
@@ -66,6 +70,29 @@ SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y, double alph
     const bool rows_named = left.pass_names(0, dimnames, titles);
     const bool cols_named = right.pass_names(1, dimnames, titles);
     if (rows_named || cols_named) Rf_setAttrib(value, R_DimNamesSymbol, dimnames);
+    UNPROTECT(2);
+  });
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_transpose(SEXP x) {
+  x = unwrap(x);
+  if (Rf_xlength(Rf_getAttrib(x, R_DimSymbol)) > 2) fail(Error::shape, "argument is not a matrix");
+  const Array flipped = transpose(as_array(x));
+  if (flipped.cols() > max_int)
+    fail(Error::shape, "a matrix cannot have more than ", max_int, " columns");
+  return to_gpuarray(flipped, [&](SEXP value) {
+    Rf_copyMostAttrib(x, value);
+    set_dim(value, flipped.shape());
+    const bool is_array = Rf_isArray(x) != FALSE;
+    SEXP own = Rf_getAttrib(x, is_array ? R_DimNamesSymbol : R_NamesSymbol);
+    if (own == R_NilValue) return;
+    SEXP dimnames = PROTECT(Rf_allocVector(VECSXP, 2));
+    SEXP titles = PROTECT(Rf_allocVector(STRSXP, 2));
+    if (!is_array) SET_VECTOR_ELT(dimnames, 1, own);
+    for (int axis = 0; is_array && axis < XLENGTH(own); ++axis)
+      pass_axis(own, axis, dimnames, 1 - axis, titles);
+    Rf_setAttrib(value, R_DimNamesSymbol, dimnames);
     UNPROTECT(2);
   });
 }

@@ -1,5 +1,6 @@
 #include "r_api.h"
 
+#include <csetjmp>
 #include <cstdio>
 #include <new>
 
@@ -33,6 +34,40 @@ struct Outcome {
 };
 
 }  // namespace
+
+// Unlike Rcpp's, this reuses one continuation and keeps the result out of it. A result stored
+// there would count as shared, and R would copy it before changing an attribute.
+SEXP protect(SEXP (*body)(const void*), const void* data) {
+  static SEXP continuation = [] {
+    SEXP made = R_MakeUnwindCont();
+    R_PreserveObject(made);
+    return made;
+  }();
+  struct Frame {
+    SEXP (*body)(const void*);
+    const void* data;
+    SEXP result;
+    std::jmp_buf back;
+  } frame;
+  frame.body = body;
+  frame.data = data;
+  if (setjmp(frame.back) != 0) {
+    R_PreserveObject(continuation);  // Rcpp releases it when it resumes the jump.
+    throw Rcpp::LongjumpException(continuation);
+  }
+  R_UnwindProtect(
+      [](void* pointer) {
+        auto* running = static_cast<Frame*>(pointer);
+        running->result = running->body(running->data);
+        return R_NilValue;
+      },
+      &frame,
+      [](void* pointer, Rboolean jumping) {
+        if (jumping != FALSE) std::longjmp(static_cast<Frame*>(pointer)->back, 1);
+      },
+      &frame, continuation);
+  return frame.result;
+}
 
 SEXP call(const char* function, SEXP first, SEXP second) {
   return protect([&] { return call_directly(function, first, second); });

@@ -3,7 +3,6 @@
 
 #include <Rcpp/Lightest>
 #include <string>
-#include <type_traits>
 
 #include "common/error.h"
 
@@ -11,10 +10,12 @@ namespace fusemat::r {
 
 // Runs code that calls R. If R jumps, C++ objects further up are destroyed first. The code itself
 // must neither throw nor own anything.
+SEXP protect(SEXP (*body)(const void*), const void* data);
+
 template <class Body>
 SEXP protect(const Body& body) {
-  return Rcpp::unwindProtect([](void* data) -> SEXP { return (*static_cast<const Body*>(data))(); },
-                             const_cast<Body*>(&body));
+  return protect([](const void* data) -> SEXP { return (*static_cast<const Body*>(data))(); },
+                 &body);
 }
 
 // Calls a function of the package. The arguments must be protected, and evaluate to themselves.

@@ -6,20 +6,20 @@
 using namespace fusemat;
 
 // [[Rcpp::export(rng = false)]]
-double cpp_reduce(SEXP x, std::string reducer, bool na_rm) {
+double cpp_reduce(SEXP x, const std::string& reducer, bool na_rm) {
   return reduce_to_scalar(as_array(x), reducer_named(reducer), na_rm);
 }
 
 // One value for each row (margin 1) or column (2) of x, taken as a rows x cols matrix.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, std::string reducer,
-                       bool na_rm, std::string type) {
+SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, const std::string& reducer,
+                       bool na_rm, const std::string& type) {
   return to_vector(reduce(as_matrix(as_array(x), rows, cols),
                           margin == 1 ? Sink::each_row : Sink::each_column,
                           {reducer_named(reducer), na_rm}, type_named(type)));
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_cumulate(SEXP x, std::string reducer) {
+SEXP cpp_cumulate(SEXP x, const std::string& reducer) {
   return to_vector(cumulate(as_array(x), reducer_named(reducer)));
 }

@@ -24,7 +24,7 @@ Array& private_array(SEXP x) {
 
 // x with the given type on the given card, and with its attributes.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_gpuarray(SEXP x, std::string type, int card) {
+SEXP cpp_gpuarray(SEXP x, const std::string& type, int card) {
   Card& home = Card::open(card);
   if (find_altrep(x) == nullptr && is_operand(x)) {
     return with_attributes_of(x, upload_vector(x, home, type_named(type)));
@@ -61,19 +61,37 @@ SEXP cpp_pointer(SEXP x) {
   return R_altrep_data1(find_altrep(x));
 }
 
-// The elements of a resident value, without attributes.
+// The elements of a resident value, with the attributes in a named list. They are set here because
+// R might copy the result to set them.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_download(SEXP x) {
+SEXP cpp_download(SEXP x, SEXP attributes = R_NilValue) {
   SEXP altrep = find_altrep(x);
   if (altrep == nullptr) fail(Error::argument, "the object has no value on a card");
-  return plain_elements(altrep);
+  const Rcpp::Shield<SEXP> plain(plain_elements(altrep));
+  return r::protect([&]() -> SEXP {
+    SEXP names = Rf_getAttrib(attributes, R_NamesSymbol);
+    for (R_xlen_t i = 0; i < Rf_xlength(names); ++i) {
+      Rf_setAttrib(plain, Rf_installTrChar(STRING_ELT(names, i)), VECTOR_ELT(attributes, i));
+    }
+    return plain;
+  });
+}
+
+// x's elements with these attributes, any of which may be NULL, and no others.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_shaped(SEXP x, SEXP dim, SEXP dimnames, SEXP names) {
+  return to_gpuarray(as_array(x), [&](SEXP result) {
+    if (dim != R_NilValue) Rf_setAttrib(result, R_DimSymbol, dim);
+    if (dimnames != R_NilValue) Rf_setAttrib(result, R_DimNamesSymbol, dimnames);
+    if (names != R_NilValue) Rf_setAttrib(result, R_NamesSymbol, names);
+  });
 }
 
 // [[Rcpp::export(rng = false)]]
 void cpp_materialize(SEXP x) { as_array(x).view(); }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_constant(double value, double size, std::string type, int card) {
+SEXP cpp_constant(double value, double size, const std::string& type, int card) {
   return to_vector(constant(Card::open(card), type_named(type), value, checked_shape(size, 1)));
 }
 
@@ -83,7 +101,7 @@ SEXP cpp_positions(double size, int card) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_window(SEXP x, std::vector<double> selection) {
+SEXP cpp_window(SEXP x, const std::vector<double>& selection) {
   return to_vector(window(as_array(x), as_window(selection)));
 }
 
@@ -95,14 +113,14 @@ SEXP cpp_recycle(SEXP x, double size) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_replace_window(SEXP x, std::vector<double> selection, SEXP values) {
+SEXP cpp_replace_window(SEXP x, const std::vector<double>& selection, SEXP values) {
   const std::vector<Array> arrays = as_arrays({x, values});
   return with_attributes_of(unwrap(x), replace_window(arrays[0], as_window(selection), arrays[1]));
 }
 
 // Writes into an R6 object's own vector.
 // [[Rcpp::export(rng = false)]]
-void cpp_write_window(SEXP own, std::vector<double> selection, SEXP values) {
+void cpp_write_window(SEXP own, const std::vector<double>& selection, SEXP values) {
   const Array written = as_arrays({own, values})[1];
   Array& target = private_array(own);
   target = replace_window(target, as_window(selection), written, true);

@@ -41,6 +41,8 @@ class Blas {
   // The same for one triangle of c = alpha a a' + beta c.
   virtual void syrk(Triangle triangle, double alpha, const Factor& a, double beta,
                     const View& c) = 0;
+  // Whether syrk beats general products for this factor.
+  virtual bool syrk_is_quick(const Factor& a) const = 0;
   // Copies the given triangle of a square matrix onto the other one.
   virtual void mirror(Triangle source, const View& a) = 0;
 };
@@ -70,11 +72,14 @@ class Backend {
   virtual void upload(const void* from, DType from_type, const View& to) = 0;
   virtual void download(const View& from, void* to, DType to_type) = 0;
   virtual void synchronize() = 0;
+  // One number that programs can write and the host can read after a wait, which saves a copy.
+  virtual double* mailbox() = 0;
   // The warnings raised by work that has finished, which are then cleared.
   virtual Flags take_flags() = 0;
 
   virtual void run(const Program& program) = 0;
-  // Running sums, products or extremes of a dense view, into another of any type.
+  // Running sums, products or extremes of a dense view, into another of its type. Those of
+  // logicals are ints, except that sums and products of either are double.
   virtual void scan(Reducer reducer, const View& from, const View& to) = 0;
 
   virtual Indexer& indexer() = 0;

@@ -61,6 +61,7 @@ void* Card::allocate(std::size_t bytes) {
   void* data = nullptr;
   if (bytes <= limit_) {
     collect_if_due(bytes);
+    if (bytes >= megabyte) last_large_request_ = bytes;
     data = try_allocate(bytes);
     for (int attempt = 0; attempt < 3 && data == nullptr; ++attempt) {
       if (attempt == 0) collect(Collection::minor);
@@ -105,6 +106,11 @@ void Card::collect_if_due(std::size_t bytes) {
   if ((is_crowded_by(bytes) || aged) && full_allowance_.available()) collect(Collection::full);
 }
 
+// A collection that the next allocation would ask for costs less now, while the GPU works.
+void Card::collect_while_busy() {
+  if (!properties().is_host()) collect_if_due(last_large_request_);
+}
+
 void Card::collect(Collection level) {
   const Clock::time_point start = Clock::now();
   hooks().collect(level);
@@ -130,12 +136,25 @@ void Card::upload(const void* from, DType from_type, const View& to) {
 }
 
 void Card::download(const View& from, void* to, DType to_type) {
+  collect_while_busy();
   if (from.size() > 0) backend().download(from, to, to_type);
   statistics_.bytes_to_r += bytes_of(to_type, from.size());
   warnings |= backend_->take_flags();
 }
 
+// No collection may come first: a finalizer could run another reduction.
+double Card::read_mailbox() {
+  wait();
+  statistics_.bytes_to_r += sizeof(double);
+  return *backend_->mailbox();
+}
+
 void Card::synchronize() {
+  collect_while_busy();
+  wait();
+}
+
+void Card::wait() {
   backend().synchronize();
   warnings |= backend_->take_flags();
 }

@@ -49,7 +49,7 @@ class Card final : public Allocator {
   void release(void* data, std::size_t bytes) noexcept override;
   void collect(Collection level);
   bool is_crowded_by(std::size_t bytes) const {
-    return statistics_.memory_used + bytes > limit_ / 4 * 3;
+    return statistics_.memory_used + bytes > limit_ / 8 * 7;
   }
   std::size_t limit() const { return limit_; }
   void set_limit(std::size_t bytes);
@@ -58,6 +58,7 @@ class Card final : public Allocator {
   // The counted crossings between R and the card.
   void upload(const void* from, DType from_type, const View& to);
   void download(const View& from, void* to, DType to_type);
+  double read_mailbox();
   void synchronize();
 
   // The data warnings that downloads and waits, on any card, have found since the last call.
@@ -82,11 +83,14 @@ class Card final : public Allocator {
   explicit Card(int id);
   void* try_allocate(std::size_t bytes);
   void collect_if_due(std::size_t bytes);
+  void collect_while_busy();
+  void wait();
 
   int id_;
   std::unique_ptr<Backend> backend_;
   Statistics statistics_;
   std::size_t limit_;
+  std::size_t last_large_request_ = 0;
   // The least memory in use since the last collection, and since the last full one.
   std::size_t low_water_ = 0;
   std::size_t full_low_water_ = 0;

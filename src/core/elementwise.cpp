@@ -32,7 +32,7 @@ Shape common_shape(const std::vector<Array>& operands) {
   return shape;
 }
 
-// The operands already have the right type and size.
+// The operands already have the right type, and their nodes the right size.
 Array operation(Op op, const Array* operands, Shape shape) {
   Card& card = operands[0].card();
   const DType type = result_type(info(op).yield, operands[0].type());
@@ -81,7 +81,14 @@ Array apply(Op op, std::vector<Array> operands) {
   DType common = DType::logical;
   for (const Array& operand : operands) common = std::max(common, operand.type());
   const DType type = operand_type(info(op).promote, common);
-  for (Array& operand : operands) operand = recycle(cast(operand, type), shape);
+  for (Array& operand : operands) {
+    if (operand.type() != type) operand = cast(operand, type);
+    if (is_constant(operand) && operand.node().use_count() == 1) {
+      operand.node()->size = shape.size();  // Saves a second node for every number.
+    } else if (operand.size() != shape.size()) {
+      operand = recycle(operand, shape);
+    }
+  }
   if (op == Op::Power && is_constant(operands[1]) && operands[1].node()->value == 2)
     op = Op::Square;
   return operation(op, operands.data(), shape);

@@ -1,5 +1,7 @@
 #include "core/node.h"
 
+#include <algorithm>
+
 #include "core/evaluate.h"
 
 namespace fusemat {
@@ -35,6 +37,14 @@ void add_unvisited(Footprint& total, Node& node, Index visit) {
   for (const auto& input : node.inputs) {
     if (input) add_unvisited(total, *input, visit);
   }
+}
+
+// As x does in x * a + x. Counting it twice would double the estimate at every step of a loop.
+bool feeds_sibling(const Node& node, const std::shared_ptr<Node>& input) {
+  return std::any_of(node.inputs.begin(), node.inputs.end(), [&](const auto& sibling) {
+    return sibling && sibling->is_derived() &&
+           (sibling->inputs[0] == input || sibling->inputs[1] == input);
+  });
 }
 
 bool too_long(const Node& node) {
@@ -100,7 +110,8 @@ Node* largest_pending_input(const Node& node) {
 Array admit(std::shared_ptr<Node> node, Shape shape) {
   node->estimate = own_footprint(*node);
   for (const auto& input : node->inputs) {
-    if (input) add(node->estimate, input->is_derived() ? input->estimate : own_footprint(*input));
+    if (!input || feeds_sibling(*node, input)) continue;
+    add(node->estimate, input->is_derived() ? input->estimate : own_footprint(*input));
   }
   if (too_long(*node) || pins_too_much(*node)) node->estimate = measure(*node);
   while (too_long(*node)) {

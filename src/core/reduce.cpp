@@ -41,7 +41,10 @@ Array reduce(const Array& x, Sink over, Reduction reduction, DType type) {
 }
 
 double reduce_to_scalar(const Array& x, Reducer reducer, bool na_rm) {
-  return download_scalar(reduce(x, Sink::whole, {reducer, na_rm}, DType::float64));
+  const Reduction reduction{reducer, na_rm};
+  if (x.size() == 0) return reduction.finish(reduction.start(), 0);
+  evaluate_reduction(x, Sink::whole, reduction, {x.backend().mailbox(), DType::float64, 1, 1, 1});
+  return x.card().read_mailbox();
 }
 
 Array cumulate(const Array& x, Reducer reducer) {

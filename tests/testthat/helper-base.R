@@ -11,7 +11,9 @@ back <- function(x) {
 # Rounds to the nearest float, so that the reference starts from the same numbers.
 to_float <- function(x) {
   known <- !is.na(x)
-  x[known] <- readBin(writeBin(as.double(x[known]), raw(), size = 4), "double", sum(known), size = 4)
+  x[known] <- readBin(
+    writeBin(as.double(x[known]), raw(), size = 4), "double", sum(known), size = 4
+  )
   x
 }
 
@@ -92,6 +94,8 @@ as_reference <- function(x) if (is.matrix(x)) gpumat(x) else gpuvec(x)
 
 random_matrix <- function(rows, cols) matrix(rnorm(rows * cols), rows, cols)
 
-awkward_doubles <- c(-Inf, -1e10, -7, -2.5, -1, -0.5, 0, 1e-300, 0.1, 0.5, 1, 2, 3, 710, Inf, NA, NaN)
+awkward_doubles <- c(
+  -Inf, -1e10, -7, -2.5, -1, -0.5, 0, 1e-300, 0.1, 0.5, 1, 2, 3, 710, Inf, NA, NaN
+)
 awkward_integers <- c(-.Machine$integer.max, -7L, -1L, 0L, 1L, 2L, 46341L, .Machine$integer.max, NA)
 awkward_logicals <- c(TRUE, FALSE, NA)

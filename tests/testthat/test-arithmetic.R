@@ -6,7 +6,9 @@ pairs_of <- function(x, y, operator) {
   grid <- expand.grid(x = x, y = y)
   mixed <- is.na(grid$x) & is.na(grid$y) & is.nan(grid$x) != is.nan(grid$y)
   tiny <- grid$x %in% 1e-300 | grid$y %in% 1e-300
-  hopeless <- tiny | (is.na(grid$x) & grid$y %in% 0) | (grid$y %in% 0.1 & abs(grid$x) > 1e3) %in% TRUE
+  hopeless <- tiny | (is.na(grid$x) & grid$y %in% 0) | (
+    grid$y %in% 0.1 & abs(grid$x) > 1e3
+  ) %in% TRUE
   grid[!mixed & !(hopeless & operator %in% c("%%", "%/%")), ]
 }
 
@@ -18,7 +20,8 @@ for_each_card(function(card) {
           grid <- pairs_of(x, y, operator)
           expect_like_base(
             get(operator), grid$x, grid$y,
-            tolerance = if (operator == "^") 5e-16 else 0, info = paste(operator, typeof(x), typeof(y))
+            tolerance = if (operator == "^") 5e-16 else 0,
+            info = paste(operator, typeof(x), typeof(y))
           )
         }
       }
@@ -31,7 +34,11 @@ for_each_card(function(card) {
   })
 
   test_that("unary operators and tests match base R for every type", {
-    for (name in c("-", "+", "!", "is.na", "is.nan", "is.finite", "is.infinite", "anyNA", "sign", "abs")) {
+    for (
+      name in c(
+        "-", "+", "!", "is.na", "is.nan", "is.finite", "is.infinite", "anyNA", "sign", "abs"
+      )
+    ) {
       for (x in awkward) {
         expect_like_base(get(name), x, info = name)
         expect_like_base(get(name), structure(cbind(a = x, b = x), unit = "m"), info = name)
@@ -43,7 +50,12 @@ for_each_card(function(card) {
 
   test_that("the whole Math group matches base R", {
     for (name in getGroupMembers("Math", recursive = TRUE)) {
-      for (x in list(c(-7, -2.5, -1, -0.5, 0.1, 0.5, 1, 2, 3, 710, Inf, NA), c(0, -Inf, NaN), c(a = 3L, b = 0L, c = NA), c(TRUE, NA), 0[0])) {
+      for (
+        x in list(
+          c(-7, -2.5, -1, -0.5, 0.1, 0.5, 1, 2, 3, 710, Inf, NA), c(0, -Inf, NaN),
+          c(a = 3L, b = 0L, c = NA), c(TRUE, NA), 0[0]
+        )
+      ) {
         expect_like_base(get(name), x, tolerance = 1e-13, info = paste(name, typeof(x)))
       }
       x <- to_float(matrix(c(0.25, 0.6, 0.75, NA), 2))
@@ -56,13 +68,17 @@ for_each_card(function(card) {
   test_that("recycling, names and dimensions follow base R", {
     named <- matrix(1:6, 2, dimnames = list(r = c("a", "b"), c = NULL))
     operands <- list(
-      2, c(k = 3), c(u = 1.5, v = 2), 1:3, 1:4, structure(6:1, unit = "m"), stats::setNames(1:6, letters[1:6]),
-      1:12, named, matrix(6:1, 2), matrix(1:6, 3), matrix(5), array(1:6, c(1, 2, 3)), 0[0], matrix(0, 0, 3)
+      2, c(k = 3), c(u = 1.5, v = 2), 1:3, 1:4, structure(6:1, unit = "m"),
+      stats::setNames(1:6, letters[1:6]),
+      1:12, named, matrix(6:1, 2), matrix(1:6, 3), matrix(5), array(1:6, c(1, 2, 3)), 0[0],
+      matrix(0, 0, 3)
     )
     for (i in seq_along(operands)) {
       for (j in seq_along(operands)) {
         for (f in list(`-`, `<`)) {
-          expect_like_base(f, operands[[i]], operands[[j]], on_card = c(i > j, i <= j), info = paste(i, j))
+          expect_like_base(
+            f, operands[[i]], operands[[j]], on_card = c(i > j, i <= j), info = paste(i, j)
+          )
         }
       }
     }
@@ -70,7 +86,9 @@ for_each_card(function(card) {
 
   test_that("float stays float beside R's numbers, and widens beside a double on the card", {
     x <- gpuarray(c(1.5, NA, NaN), type = "float")
-    types <- sapply(list(x * 2, x + c(0.1, 0.2, 0.3), x / gpuarray(1:3), exp(x), x + gpuarray(1)), type_of)
+    types <- sapply(
+      list(x * 2, x + c(0.1, 0.2, 0.3), x / gpuarray(1:3), exp(x), x + gpuarray(1)), type_of
+    )
     expect_identical(types, c("float", "float", "float", "float", "double"))
     expect_true(identical(as.vector(sqrt(x * 6) + 1), c(4, NA, NaN)))
     expect_identical(as.vector(gpuarray(1, type = "float") / 3), to_float(1 / 3))
@@ -102,7 +120,8 @@ for_each_card(function(card) {
     allow_fallback()
     others <- list(
       as.Date("2024-02-28") + 0:2, ts(c(5, 6, 7), start = 2000), factor(c(1, 5, 3)),
-      data.frame(a = 1:3, b = 4:6), c(1i, 2, 3), c("1", "b", "3"), as.difftime(1:3, units = "mins"), NULL
+      data.frame(a = 1:3, b = 4:6), c(1i, 2, 3), c("1", "b", "3"), as.difftime(1:3, units = "mins"),
+      NULL
     )
     for (other in others) {
       for (f in list(`+`, `==`)) {
@@ -116,7 +135,9 @@ for_each_card(function(card) {
 
   test_that("a shape error is classed and names the user's call", {
     x <- gpuarray(matrix(1:6, 2))
-    error <- expect_error(x + t(x), "non-conformable arrays: 2 x 3 and 3 x 2", class = "fusemat_shape_error")
+    error <- expect_error(
+      x + t(x), "non-conformable arrays: 2 x 3 and 3 x 2", class = "fusemat_shape_error"
+    )
     expect_match(deparse(conditionCall(error)), "t(x)", fixed = TRUE)
     expect_identical(sum(x + x), 42L)
   })

@@ -1,8 +1,10 @@
 # Programs that between them use every kind of instruction, layout and sink.
 assorted_programs <- function(x, counts) {
   list(
-    exp(-0.5 * (x - 1)^2) * sign(x) + 2 * x, sum((x - 0.25)^2), rowSums(x * 3), colMeans(t(x) + 1, na.rm = TRUE),
-    t(x) * 2, x + t(gpuarray(t(as.matrix(x)))), max(counts %/% 3L), prod(x / 9 + 1), (counts > 2L) & !is.na(x),
+    exp(-0.5 * (x - 1)^2) * sign(x) + 2 * x, sum((x - 0.25)^2), rowSums(x * 3),
+    colMeans(t(x) + 1, na.rm = TRUE),
+    t(x) * 2, x + t(gpuarray(t(as.matrix(x)))), max(counts %/% 3L), prod(x / 9 + 1),
+    (counts > 2L) & !is.na(x),
     gpuarray(x, "float") / 3 + counts, x - rowMeans(x), gpumat(x)$fill_rnorm(1)
   )
 }
@@ -69,7 +71,9 @@ for_each_card(function(card) {
         list(sum(x), rowSums(x), x)
       }
       local_paths(store_shared = c(TRUE, FALSE, NA)[trial %% 3 + 1])
-      expect_like_base(shuffle, matrix(sample(-9:9, prod(extents), TRUE) / 2, extents[1]), info = trial)
+      expect_like_base(
+        shuffle, matrix(sample(-9:9, prod(extents), TRUE) / 2, extents[1]), info = trial
+      )
     }
   })
 

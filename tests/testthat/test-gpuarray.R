@@ -11,7 +11,9 @@ for_each_card(function(card) {
   })
 
   test_that("types convert as base R's do", {
-    expect_like_base(function(x) if (is_on_card(x)) gpuarray(x, "int") else as.integer(x), c(-2.7, 2.7, NaN, 3e9))
+    expect_like_base(
+      function(x) if (is_on_card(x)) gpuarray(x, "int") else as.integer(x), c(-2.7, 2.7, NaN, 3e9)
+    )
     expect_identical(as.vector(gpuarray(c(0, 0.1, NA), "logical")), c(FALSE, TRUE, NA))
     expect_true(identical(as.vector(gpuarray(c(1L, NA), "F")), c(1, NA)))
     for (type in list("complex", "", NA, 1, c("int", "float"))) {
@@ -21,7 +23,9 @@ for_each_card(function(card) {
 
   test_that("data frames, tables and float32 objects are taken, and text is refused", {
     expect_identical(as.matrix(gpuarray(airquality)), as.matrix(airquality))
-    expect_identical(as.matrix(gpuarray(table(mtcars$am, mtcars$vs))), unclass(table(mtcars$am, mtcars$vs)))
+    expect_identical(
+      as.matrix(gpuarray(table(mtcars$am, mtcars$vs))), unclass(table(mtcars$am, mtcars$vs))
+    )
     expect_identical(dim(gpuarray(mtcars[0, ])), c(0L, 11L))
     float32 <- setClass("float32", representation(Data = "ANY"), where = new.env())
     x <- gpuarray(float32(Data = matrix(c(0x3FC00000L, 0x7F8007A2L), 1)))
@@ -84,6 +88,9 @@ for_each_card(function(card) {
   test_that("print and str are readable, and download only what they show", {
     small <- gpuarray(c(a = 1.5, b = NA), "float")
     expect_identical(capture.output(small)[-1], capture.output(c(a = 1.5, b = NA)))
+    for (x in list(small, gpuvec(small))) {
+      expect_identical(capture.output(show(x)), capture.output(print(x)))
+    }
     expect_output(print(small), "<gpuarray 2, float, on ")
     large <- gpuarray(matrix(1:1e6, 1000, dimnames = list(NULL, paste0("v", 1:1000))))
     expect_lt(growth(card, "bytes_to_r", shown <- capture.output(large, str(large))), 1000)

@@ -22,7 +22,9 @@ for_each_card(function(card) {
   test_that("a change shows through every alias, and through no copy or earlier result", {
     x <- gpumat(m)
     alias <- x
-    expect_identical(growth(card, "kernels", copies <- list(x$dupe(), x$clone(), gpumat(x), gpuarray(x))), 0)
+    expect_identical(
+      growth(card, "kernels", copies <- list(x$dupe(), x$clone(), gpumat(x), gpuarray(x))), 0
+    )
     pending <- x + 0
     x$set(0, 0, -1)$scale(2)$set(2, 1, NA)
     expect_identical(alias$to_robj(), replace(2 * m, c(1, 6), c(-2, NA)))
@@ -103,7 +105,9 @@ for_each_card(function(card) {
     expect_identical(c(host$get_card()$get_id(), x$get_card()$get_id()), c(-1L, card$get_id()))
     gpu2gpu(x, x)
     expect_identical(x$to_robj(), matrix(1:6, 3))
-    expect_error(cpu2cpu(host, cpuvec()), "`cpu_out` must be a gpumat", class = "fusemat_type_error")
+    expect_error(
+      cpu2cpu(host, cpuvec()), "`cpu_out` must be a gpumat", class = "fusemat_type_error"
+    )
   })
 
   test_that("info and print use fmlr's formats", {

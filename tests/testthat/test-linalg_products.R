@@ -36,10 +36,14 @@ for_each_card(function(card) {
 
   test_that("a vector is one column, and gives a vector", {
     v <- gpuvec(c(1, -1, 2))
-    expect_identical(linalg_matmult(transx = TRUE, x = v, y = gpumat(a))$to_robj(), drop(c(1, -1, 2) %*% a))
+    expect_identical(
+      linalg_matmult(transx = TRUE, x = v, y = gpumat(a))$to_robj(), drop(c(1, -1, 2) %*% a)
+    )
     expect_identical(linalg_matmult(x = gpumat(b), y = v)$to_robj(), drop(b %*% c(1, -1, 2)))
     expect_identical(c(linalg_dot(v), linalg_dot(v, gpuvec(c(3, 2, 1)))), c(6, 3))
-    expect_error(linalg_matmult(x = v, y = gpumat(a)), "non-conformable", class = "fusemat_shape_error")
+    expect_error(
+      linalg_matmult(x = v, y = gpumat(a)), "non-conformable", class = "fusemat_shape_error"
+    )
     expect_error(linalg_matmult(x = v, y = v), class = "fusemat_type_error")
     expect_error(linalg_dot(v, gpuvec(1)), class = "fusemat_shape_error")
   })
@@ -54,10 +58,14 @@ for_each_card(function(card) {
   test_that("mixed types and wrong objects are errors that leave the output alone", {
     x <- gpumat(a)
     ret <- gpumat(b, type = "float")
-    expect_error(linalg_add(x = x, y = x, ret = ret), "double and float", class = "fusemat_type_error")
+    expect_error(
+      linalg_add(x = x, y = x, ret = ret), "double and float", class = "fusemat_type_error"
+    )
     expect_error(linalg_matmult(x = x, y = ret), class = "fusemat_type_error")
     expect_error(linalg_xpose(a), "`x` must be a gpumat", class = "fusemat_type_error")
-    expect_error(linalg_xpose(x, gpuvec(card)), "`ret` must be a gpumat", class = "fusemat_type_error")
+    expect_error(
+      linalg_xpose(x, gpuvec(card)), "`ret` must be a gpumat", class = "fusemat_type_error"
+    )
     expect_error(linalg_add(x = x, y = gpumat(b), ret = x), class = "fusemat_shape_error")
     expect_identical(list(x$to_robj(), ret$to_robj()), list(a, b))
   })

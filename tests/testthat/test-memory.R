@@ -46,7 +46,9 @@ for_each_card(function(card) {
   test_that("an object that fills most of the card can still be changed in place", {
     local_memory_limit(card, 10 * megabyte)
     x <- gpuvec(numeric(megabyte))
-    expect_identical(x$set(0, 1)$fill_runif(1)$fill_val(2)$scale(3)$pow(2)$set(1, 0)$sum(), 36 * (megabyte - 1))
+    expect_identical(
+      x$set(0, 1)$fill_runif(1)$fill_val(2)$scale(3)$pow(2)$set(1, 0)$sum(), 36 * (megabyte - 1)
+    )
   })
 
   test_that("in-place calls reuse their memory, and free() releases it at once", {

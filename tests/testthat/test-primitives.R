@@ -33,7 +33,9 @@ for_each_card(function(card) {
 
   test_that("a gather gives NA outside its source", {
     x <- gpuarray(matrix(1:6 / 2, 2), "float")
-    expect_identical(back(cpp_gather(x, 2, 3, c(2, 3, NA, 1, 0), c(3L, 1L, 1L, 4L, 1L))), c(3, NA, NA, NA, NA))
+    expect_identical(
+      back(cpp_gather(x, 2, 3, c(2, 3, NA, 1, 0), c(3L, 1L, 1L, 4L, 1L))), c(3, NA, NA, NA, NA)
+    )
   })
 
   test_that("columns of every length are sorted and ordered stably, with missing values last", {
@@ -49,13 +51,17 @@ for_each_card(function(card) {
       }
     }
     x <- to_float(c(rnorm(5000), -Inf, NaN, NA))
-    expect_true(identical(back(cpp_sort(gpuarray(rev(x), "float"), 5003, 1, TRUE)), c(sort(x, TRUE), NaN, NA)))
+    expect_true(
+      identical(back(cpp_sort(gpuarray(rev(x), "float"), 5003, 1, TRUE)), c(sort(x, TRUE), NaN, NA))
+    )
   })
 
   test_that("groups of any size are reduced and counted", {
     for (size in c(1, 33, 1025, 40001)) {
       for (groups in c(1, 7, 9000)) {
-        group <- sample(c(seq_len(groups), NA, 0L), size, TRUE, prob = c(seq_len(groups)^-1, 0.1, 0.1))
+        group <- sample(
+          c(seq_len(groups), NA, 0L), size, TRUE, prob = c(seq_len(groups)^-1, 0.1, 0.1)
+        )
         x <- matrix(sample(c(-99:99, NA), 2 * size, TRUE), size)
         levels <- factor(group, seq_len(groups))
         reduced <- function(reducer, na_rm) {

@@ -1,14 +1,17 @@
 for_each_card(function(card) {
   test_that("the Summary group and mean match base R", {
     inputs <- list(
-      c(3.5, -1, 8), c(2, NA, 5), c(2, NaN), c(Inf, 1), c(-Inf, Inf), c(NA_real_, NA), 0[0], 0L[0], NA[0],
+      c(3.5, -1, 8), c(2, NA, 5), c(2, NaN), c(Inf, 1), c(-Inf, Inf), c(NA_real_, NA), 0[0], 0L[0],
+      NA[0],
       c(4L, -9L), c(4L, NA), NA_integer_, c(TRUE, NA), c(FALSE, NA), c(TRUE, TRUE), c(FALSE, FALSE),
       c(.Machine$integer.max, 5L), matrix(1:6, 2)
     )
     for (name in c(getGroupMembers("Summary"), "mean")) {
       for (x in inputs) {
         for (na_rm in c(FALSE, TRUE)) {
-          expect_like_base(function(x) get(name)(x, na.rm = na_rm), x, info = c(name, deparse(x), na_rm))
+          expect_like_base(
+            function(x) get(name)(x, na.rm = na_rm), x, info = c(name, deparse(x), na_rm)
+          )
         }
       }
     }
@@ -31,17 +34,23 @@ for_each_card(function(card) {
 
   test_that("row and column totals are right on every shape, transposed or not", {
     shapes <- list(
-      c(1, 1), c(1, 70001), c(70001, 1), c(3, 20011), c(20011, 3), c(33, 257), c(513, 130), c(9001, 37),
+      c(1, 1), c(1, 70001), c(70001, 1), c(3, 20011), c(20011, 3), c(33, 257), c(513, 130),
+      c(9001, 37),
       c(0, 4), c(4, 0)
     )
     for (shape in shapes) {
       m <- matrix(sample(c(-50:50, NA), prod(shape), TRUE), shape[1], shape[2])
       totals <- function(x) {
-        list(rowSums(x), colSums(x, na.rm = TRUE), colSums(t(x) / 2), rowSums(t(x), na.rm = TRUE), sum(t(x), na.rm = TRUE))
+        list(
+          rowSums(x), colSums(x, na.rm = TRUE), colSums(t(x) / 2), rowSums(t(x), na.rm = TRUE),
+          sum(t(x), na.rm = TRUE)
+        )
       }
       expect_like_base(totals, m, info = shape)
       expect_like_base(totals, m + 0, wrap = as_float, info = shape)
-      expect_like_base(function(x) rowMeans(x, na.rm = TRUE), m / 3, tolerance = 1e-13, info = shape)
+      expect_like_base(
+        function(x) rowMeans(x, na.rm = TRUE), m / 3, tolerance = 1e-13, info = shape
+      )
       expect_like_base(colMeans, m, tolerance = 1e-15, wrap = gpumat, info = shape)
     }
   })

@@ -18,7 +18,10 @@ for_each_card(function(card) {
     saveRDS(list(gpumat(diag(2) + 1), gpuarray(m) * 2), file)
     got <- in_new_process(file, env = c(CUDA_VISIBLE_DEVICES = ""), f = function(file) {
       saved <- readRDS(file)
-      list(as.matrix(saved[[1]] %*% saved[[1]]), as.matrix(saved[[2]] + 1), saved[[1]]$get_card()$get_id())
+      list(
+        as.matrix(saved[[1]] %*% saved[[1]]), as.matrix(saved[[2]] + 1),
+        saved[[1]]$get_card()$get_id()
+      )
     })
     expect_true(identical(got, list(crossprod(diag(2) + 1), m * 2 + 1, -1L)))
   })
@@ -34,13 +37,20 @@ for_each_card(function(card) {
 test_that("objects saved in format 1 open, and answer to every method they were saved with", {
   withr::local_options(fusemat.card = "host")
   saved <- readRDS(test_path("fixtures", "format-1.rds"))
-  expect_true(identical(back(saved$value), matrix(c(1.5, NA, NaN, 4), 2, dimnames = list(c("a", "b"), NULL))))
-  expect_identical(back(saved[c("matrix", "vector")]), list(matrix = matrix(1:6 / 2, 2), vector = c(7L, NA)))
-  expect_identical(sapply(saved[1:3], type_of), c(value = "double", matrix = "float", vector = "int"))
+  expect_true(
+    identical(back(saved$value), matrix(c(1.5, NA, NaN, 4), 2, dimnames = list(c("a", "b"), NULL)))
+  )
+  expect_identical(
+    back(saved[c("matrix", "vector")]), list(matrix = matrix(1:6 / 2, 2), vector = c(7L, NA))
+  )
+  expect_identical(
+    sapply(saved[1:3], type_of), c(value = "double", matrix = "float", vector = "int")
+  )
 
   line <- gpuvec(type = "float")
   arguments <- list(
-    resize = list(2, 3), fill_val = 1, fill_diag = 1, scale = 2, pow = 2, get = list(0, 0), set = list(0, 0, 1),
+    resize = list(2, 3), fill_val = 1, fill_diag = 1, scale = 2, pow = 2, get = list(0, 0),
+    set = list(0, 0, 1),
     get_row = list(0, line), get_col = list(0, line), diag = list(line), antidiag = list(line),
     from_robj = list(diag(2)), inherit = list(diag(2)), set_memory_limit = Inf
   )

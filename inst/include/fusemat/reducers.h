@@ -45,15 +45,10 @@ struct Reduction {
     return {minimises() ? infinity() : -infinity(), 0, 0, nowhere};
   }
 
-  // Positions count from 0 and rise from call to call. `wide` says that x uses all of a double's
-  // digits: a run of floats or ints is summed accurately enough without compensation.
-  FUSEMAT_INLINE void add(Accumulator& total, double x, Index position, bool wide) const {
+  // Positions count from 0.
+  FUSEMAT_INLINE void add(Accumulator& total, double x, Index position) const {
     if (sums() && fabs(x) < huge_term) {
-      if (wide) {
-        add_exactly(total.value, total.error, x);
-      } else {
-        total.value += x;
-      }
+      add_exactly(total.value, total.error, x);
     } else if (is_missing(x)) {
       if (!na_rm) set_aside(total, x);
       if (na_rm && sums()) ++total.count;
@@ -63,6 +58,16 @@ struct Reduction {
       multiply(total, x);
     } else {
       compete(total, x, position);
+    }
+  }
+
+  // A part's floats or ints are summed accurately enough in double without compensation.
+  template <class Narrow>
+  FUSEMAT_INLINE void add(Accumulator& total, Narrow x, Index position) const {
+    if (sums() && is_finite(x)) {
+      total.value += x;
+    } else {
+      add(total, convert<double>(x), position);
     }
   }
 

@@ -38,6 +38,7 @@ struct Mode {
   Sink sink;
   Reduction reduction;
   bool across;
+  int shift;
 };
 
 #ifdef __CUDACC__
@@ -64,33 +65,36 @@ __device__ __forceinline__ void merge_in_block(Reduction reduction, Accumulator&
 
 // Calls visit(row, col, value) for each of this thread's cells in [row, bottom) x [col, right).
 template <class Evaluator, class Visit>
-__device__ __forceinline__ void walk(const Launch& launch, bool across, Index row, Index col,
+__device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row, Index col,
                                      Index bottom, Index right, Flags& flags, const Visit& visit) {
   constexpr int unroll = Evaluator::unroll;
-  const int height = 1 << launch.tiling.shift;
-  const int width = block_threads >> launch.tiling.shift;
+  const bool across = mode.across;
+  const int height = 1 << mode.shift;
+  const int width = block_threads >> mode.shift;
   const int step = across ? width : height;
   const Index end = across ? right : bottom;
   for (Index line = across ? row : col; line < (across ? bottom : right);
        line += across ? height : width) {
+    const auto load = [&](Index at) {
+      return Evaluator::load(launch.program, across ? line : at, across ? at : line);
+    };
+    const auto finish = [&](Index at, const typename Evaluator::Inputs& inputs) {
+      visit(across ? line : at, across ? at : line,
+            Evaluator::compute(launch.program, inputs, flags));
+    };
+    Index at = across ? col : row;
+    if constexpr (unroll > 1) {
 #pragma unroll 1
-    for (Index first = across ? col : row; first < end; first += unroll * step) {
-      typename Evaluator::Inputs inputs[unroll];
+      for (; at + (unroll - 1) * step < end; at += unroll * step) {
+        typename Evaluator::Inputs inputs[unroll];
 #pragma unroll
-      for (int k = 0; k < unroll; ++k) {
-        const Index at = first + k * step;
-        if (at < end)
-          inputs[k] = Evaluator::load(launch.program, across ? line : at, across ? at : line);
-      }
+        for (int k = 0; k < unroll; ++k) inputs[k] = load(at + k * step);
 #pragma unroll
-      for (int k = 0; k < unroll; ++k) {
-        const Index at = first + k * step;
-        if (at < end) {
-          visit(across ? line : at, across ? at : line,
-                Evaluator::compute(launch.program, inputs[k], flags));
-        }
+        for (int k = 0; k < unroll; ++k) finish(at + k * step, inputs[k]);
       }
     }
+#pragma unroll 1
+    for (; at < end; at += step) finish(at, load(at));
   }
 }
 
@@ -101,8 +105,8 @@ __device__ __forceinline__ void run_program(const Launch& launch) {
   const Mode mode = Evaluator::mode(launch);
   const unsigned block_across = blockIdx.x / tiling.blocks_down;
   const unsigned block_down = blockIdx.x - block_across * tiling.blocks_down;
-  const unsigned thread_down = threadIdx.x & ((1U << tiling.shift) - 1);
-  const unsigned thread_across = threadIdx.x >> tiling.shift;
+  const unsigned thread_down = threadIdx.x & ((1U << mode.shift) - 1);
+  const unsigned thread_across = threadIdx.x >> mode.shift;
   const Index top = block_down * tiling.row_span;
   const Index left = block_across * tiling.col_span;
   const Index first_row = top + thread_down;
@@ -111,14 +115,17 @@ __device__ __forceinline__ void run_program(const Launch& launch) {
   Flags flags = 0;
   Accumulator total = mode.reduction.start();
   walk<Evaluator>(
-      launch, mode.across, first_row, first_col, min(top + tiling.row_span, program.rows),
+      launch, mode, first_row, first_col, min(top + tiling.row_span, program.rows),
       min(left + tiling.col_span, program.cols), flags, [&](Index row, Index col, Word value) {
         if (mode.sink != Sink::store) {
           const Index position = mode.sink == Sink::each_row      ? col
                                  : mode.sink == Sink::each_column ? row
                                                                   : row + col * program.rows;
-          mode.reduction.add(total, word_as_number(value, mode.type), position,
-                             mode.type == DType::float64);
+          if (mode.type == DType::float64)
+            mode.reduction.add(total, from_word<double>(value), position);
+          if (mode.type == DType::float32)
+            mode.reduction.add(total, from_word<float>(value), position);
+          if (!is_real(mode.type)) mode.reduction.add(total, from_word<int>(value), position);
         } else if (mode.type == DType::float64) {
           static_cast<Word*>(program.output)[Evaluator::place(program, row, col)] = value;
         } else {
@@ -138,8 +145,8 @@ __device__ __forceinline__ void run_program(const Launch& launch) {
 
   const bool by_row = mode.sink == Sink::each_row;
   const bool by_column = mode.sink == Sink::each_column;
-  merge_in_block(mode.reduction, total, by_row ? tiling.shift : 0,
-                 by_column ? tiling.shift : block_bits);
+  merge_in_block(mode.reduction, total, by_row ? mode.shift : 0,
+                 by_column ? mode.shift : block_bits);
   const Index outputs = by_row ? program.rows : by_column ? program.cols : 1;
   const Index output = by_row ? first_row : by_column ? first_col : 0;
   const bool leads = (by_row || thread_down == 0) && (by_column || thread_across == 0);

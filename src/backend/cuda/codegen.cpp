@@ -29,6 +29,9 @@ bool has_place(const Instruction& step) {
   return step.opcode == op_load || step.opcode == op_position;
 }
 
+// The usual block shape is written into the code too, which makes a thread's steps constants.
+bool full_height(const Launch& launch) { return launch.tiling.shift == block_bits; }
+
 const char* c_type(DType type) { return is_real(type) ? name_of(type) : "int"; }
 
 // Enough loads in flight to cover the memory's latency, unless registers or code size forbid it.
@@ -38,6 +41,7 @@ int unroll_for(const Program& program) {
     if (program.code[i].opcode == op_load) bytes += size_of(program.code[i].result);
   }
   const int cost = cost_of(program);
+  if (getenv("UNR")) return atoi(getenv("UNR"));  // TUNE
   if (cost > 2 * ops::iterative || bytes > 64) return 1;
   if (cost > ops::iterative / 2 || bytes > 32) return 2;
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
@@ -74,7 +78,9 @@ std::string signature_of(const Launch& launch) {
                         static_cast<char>(program.reduction.reducer),
                         static_cast<char>(program.reduction.na_rm),
                         static_cast<char>(launch.tiling.across),
+                        static_cast<char>(full_height(launch)),
                         pattern_of(program.output_strides)};
+  if (getenv("UNR")) signature += getenv("UNR");  // TUNE
   signature.append(reinterpret_cast<const char*>(program.code),
                    program.length * sizeof(Instruction));
   for (int i = 0; i < program.length; ++i) {
@@ -111,10 +117,11 @@ std::string source_of(const Launch& launch) {
       "#include \"fusemat/ops.h\"\n#include \"fusemat/skeleton.h\"\nusing namespace fusemat;\n",
       "struct Generated {\n", "  static constexpr int unroll = ", unroll_for(program), ";\n",
       "  struct Inputs {", fields.str(), " };\n",
-      "  FUSEMAT_INLINE static Mode mode(const Launch&) {\n", "    return {DType(",
+      "  FUSEMAT_INLINE static Mode mode(const Launch& launch) {\n", "    return {DType(",
       static_cast<int>(program.value_type()), "), Sink(", static_cast<int>(program.sink),
       "), {Reducer(", static_cast<int>(program.reduction.reducer), "), ", program.reduction.na_rm,
-      "}, ", launch.tiling.across, "};\n  }\n",
+      "}, ", launch.tiling.across, ", ", full_height(launch) ? "block_bits" : "launch.tiling.shift",
+      "};\n  }\n",
       "  FUSEMAT_INLINE static Inputs load(const Program& p, Index row, Index col) {\n",
       "    Inputs in;\n", loads.str(), "    return in;\n  }\n",
       "  FUSEMAT_INLINE static Word compute(const Program& p, const Inputs& in, Flags& flags) {\n",

@@ -50,6 +50,7 @@ class CudaBackend final : public Backend {
     transfers_.download(from, to, to_type);
   }
   void synchronize() override { context_.synchronize(); }
+  double* mailbox() override { return static_cast<double*>(mailbox_.get()); }
   Flags take_flags() override { return runner_.take_flags(); }
 
   void run(const Program& program) override { runner_.run(program); }
@@ -68,6 +69,7 @@ class CudaBackend final : public Backend {
   Pool pool_;
   Transfers transfers_;
   Runner runner_;
+  Pinned mailbox_ = make_pinned(sizeof(double));
   std::unique_ptr<Indexer> indexer_ = make_indexer(context_);
   std::unique_ptr<Blas> blas_;
   std::unique_ptr<Solver> solver_;

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(block_threads)
       if (level.groups[first + k] != group) close();
       group = level.groups[first + k];
       if constexpr (first_level) {
-        reduction.add(total, values[k], task.rows[first + k], true);
+        reduction.add(total, values[k], task.rows[first + k]);
         if (reduction.sums())
           --total.count;  // So that a mean of "0 terms" divides by the group's size.
       } else {

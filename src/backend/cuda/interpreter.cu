@@ -39,7 +39,8 @@ struct Interpreter {
 
   __device__ static Mode mode(const Launch& launch) {
     const Program& program = launch.program;
-    return {program.value_type(), program.sink, program.reduction, launch.tiling.across};
+    return {program.value_type(), program.sink, program.reduction, launch.tiling.across,
+            launch.tiling.shift};
   }
   __device__ static Inputs load(const Program&, Index row, Index col) { return {row, col}; }
   __device__ static Index place(const Program& program, Index row, Index col) {

@@ -59,11 +59,11 @@ struct Board {
   unsigned* tickets;
 };
 
-template <Reducer reducer, class T>
-__global__ void __launch_bounds__(block_threads, 4)
+template <Reducer reducer, class T, class Out>
+__global__ void __launch_bounds__(block_threads, same_type<Out, double> ? 4 : 5)
     scan_kernel(const T* __restrict__ from, View to, Board board) {
   // Turns coalesced accesses into a run for each thread. The padding avoids bank conflicts.
-  __shared__ double staging[warps][stretch + warp];
+  __shared__ Out staging[warps][stretch + warp];
   __shared__ Accumulator of_warp[warps], before_tile[warps];
   __shared__ unsigned ticket;
   if (threadIdx.x == 0) ticket = board.tickets != nullptr ? atomicAdd(board.tickets, 1) : 0;
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(block_threads, 4)
   const unsigned tile = ticket;
   const int lane = threadIdx.x % warp;
   const int team = threadIdx.x / warp;
-  const auto cell = [&](int i) -> double& { return staging[team][i + i / run]; };
+  const auto cell = [&](int i) -> Out& { return staging[team][i + i / run]; };
   const Index first = Index(tile) * tile_size + team * stretch;
   const Index size = to.rows - first;
 
@@ -81,11 +81,11 @@ __global__ void __launch_bounds__(block_threads, 4)
   for (int k = 0; k < run; ++k)
     values[k] = lane + k * warp < size ? from[first + lane + k * warp] : T(1);
 #pragma unroll
-  for (int k = 0; k < run; ++k) cell(lane + k * warp) = convert<double>(values[k]);
+  for (int k = 0; k < run; ++k) cell(lane + k * warp) = convert<Out>(values[k]);
   __syncwarp();
   Accumulator total = reduction.start();
 #pragma unroll 4
-  for (int k = 0; k < run; ++k) reduction.add(total, cell(lane * run + k), 0, same_type<T, double>);
+  for (int k = 0; k < run; ++k) reduction.add(total, cell(lane * run + k), 0);
   scan_lanes(reduction, total);
   if (lane == warp - 1) of_warp[team] = total;
   total = from_lane(total, max(lane - 1, 0));
@@ -124,13 +124,15 @@ __global__ void __launch_bounds__(block_threads, 4)
 
 #pragma unroll 4
   for (int k = 0; k < run; ++k) {
-    reduction.add(total, cell(lane * run + k), 0, same_type<T, double>);
-    cell(lane * run + k) = reduction.finish(total, 0);
+    reduction.add(total, cell(lane * run + k), 0);
+    cell(lane * run + k) = convert<Out>(reduction.finish(total, 0));
   }
   __syncwarp();
-#pragma unroll 4
-  for (int i = lane; i < stretch && i < size; i += warp)
-    write_number(to.data, to.type, first + i, cell(i));
+#pragma unroll
+  for (int k = 0; k < run; ++k) {
+    if (lane + k * warp < size)
+      static_cast<Out*>(to.data)[first + lane + k * warp] = cell(lane + k * warp);
+  }
 }
 
 template <Reducer reducer>
@@ -146,8 +148,11 @@ void scan_with(Context& context, const View& from, const View& to) {
     board = {first, first + tiles, reinterpret_cast<unsigned*>(first + messages)};
   }
   with_type(from.type, [&](auto zero) {
-    scan_kernel<reducer><<<tiles, block_threads, 0, context.stream()>>>(
-        from.as<decltype(zero)>(), {to.data, to.type, to.size(), 1, to.size()}, board);
+    using T = decltype(zero);
+    // Only the sums and products of ints change type.
+    using Out = std::conditional_t<same_type<T, int> && reducer <= Reducer::prod, double, T>;
+    scan_kernel<reducer, T, Out><<<tiles, block_threads, 0, context.stream()>>>(
+        from.as<T>(), {to.data, to.type, to.size(), 1, to.size()}, board);
   });
   check(cudaGetLastError());
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 
 #include "common/host_memory.h"
 #include "common/threads.h"
@@ -9,7 +10,7 @@
 namespace fusemat::cuda {
 namespace {
 
-// One huge page, so that two threads seldom fault in the same one.
+// One huge page.
 constexpr Index slot_bytes = 2 << 20;
 constexpr Index least_chunk_bytes = 256 << 10;
 // More threads than this gain nothing on a PCIe 5 link.
@@ -22,11 +23,14 @@ constexpr std::size_t inline_bytes = 64 << 10;
 // One copy, cut into chunks that the lanes take in turn.
 class Transfers::Job {
  public:
-  Job(Transfers& transfers, const View& view) : transfers_(transfers), count_(view.size()) {
+  // The first chunk is short by `lead` elements.
+  Job(Transfers& transfers, const View& view, Index lead = 0)
+      : transfers_(transfers), count_(view.size()) {
     const auto bytes = static_cast<Index>(bytes_of(view.type, count_));
     const Index threads = std::min(most_lanes, thread_limit());
     chunk_ = std::clamp(bytes / (2 * threads), least_chunk_bytes, slot_bytes) / size_of(view.type);
     lanes_ = static_cast<int>(std::min(threads, divide_up(count_, chunk_)));
+    next_ = -(lead % chunk_);
     transfers.open_lanes(lanes_);
   }
 
@@ -56,8 +60,10 @@ class Transfers::Job {
 
   // Empty when there is none left, or after a failure.
   Chunk take() {
-    const Index first = next_.fetch_add(chunk_);
-    return {first, status_ == cudaSuccess ? std::clamp<Index>(count_ - first, 0, chunk_) : 0};
+    const Index start = next_.fetch_add(chunk_);
+    const Index first = std::max<Index>(start, 0);
+    const Index end = std::min(start + chunk_, count_);
+    return {first, status_ == cudaSuccess ? std::max<Index>(end - first, 0) : 0};
   }
 
   // Worker threads cannot throw.
@@ -103,7 +109,10 @@ void Transfers::upload(const void* from, DType from_type, const View& to) {
 }
 
 void Transfers::download(const View& from, void* to, DType to_type) {
-  Job job(*this, from);
+  // Two threads that meet in a fresh huge page would both have the system clear one.
+  const auto into_page = static_cast<Index>(reinterpret_cast<std::uintptr_t>(to) % slot_bytes);
+  Job job(*this, from,
+          from.size() * size_of(to_type) > slot_bytes ? into_page / size_of(to_type) : 0);
   job.run([&](Lane& lane, cudaStream_t stream) {
     // Each round asks for the next chunk, then empties the one before it.
     Job::Chunk arriving{0, 0};

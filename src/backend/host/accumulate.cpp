@@ -67,8 +67,7 @@ void accumulate_run(Reduction reduction, Accumulator& total, const void* values,
     const auto* run = static_cast<const decltype(zero)*>(values);
     const int taken = make().sums() && count >= 4 * lanes ? sum_in_lanes(total, run, count) : 0;
     Accumulator local = total;
-    for (int i = taken; i < count; ++i)
-      make().add(local, convert<double>(run[i]), position + i, true);
+    for (int i = taken; i < count; ++i) make().add(local, convert<double>(run[i]), position + i);
     total = local;
   });
 }
@@ -79,8 +78,7 @@ void accumulate_rows(Reduction reduction, Accumulator* totals, const View& value
     for (Index row = 0; row < values.rows; ++row) {
       Accumulator local = totals[row];
       for (Index col = 0; col < values.cols; ++col) {
-        const double x = convert<double>(values.as<T>()[row + col * values.ld]);
-        make().add(local, x, position + col, same_type<T, double>);
+        make().add(local, values.as<T>()[row + col * values.ld], position + col);
       }
       totals[row] = local;
     }
@@ -93,7 +91,7 @@ void accumulate_groups(Reduction reduction, Accumulator* totals, Index groups, c
     const auto* values = column.as<decltype(zero)>();
     for (Index row = 0, rows = column.rows; row < rows; ++row) {
       const Index at = offset_of(group[row], groups);
-      if (at >= 0) make().add(totals[at], convert<double>(values[row]), row, true);
+      if (at >= 0) make().add(totals[at], convert<double>(values[row]), row);
     }
   });
 }
@@ -105,7 +103,7 @@ void run_scan(Reducer reducer, const View& from, const View& to) {
     Accumulator total = reduction.start();
     const Reduction plain{make().locates() ? Reducer::max : make().reducer, false};
     for (Index i = 0, count = from.size(); i < count; ++i) {
-      make().add(total, convert<double>(values[i]), i, true);
+      make().add(total, convert<double>(values[i]), i);
       write_number(to.data, to.type, i, plain.finish(total, 0));
     }
   });

@@ -52,6 +52,7 @@ class HostBackend final : public Backend {
     copy_in_parallel(from.data, from.type, to, to_type, from.size());
   }
   void synchronize() override {}
+  double* mailbox() override { return &mailbox_; }
   Flags take_flags() override { return std::exchange(flags_, 0); }
 
   void run(const Program& program) override { flags_ |= interpret(program); }
@@ -68,6 +69,7 @@ class HostBackend final : public Backend {
   Properties properties_;
   Pool pool_;
   Flags flags_ = 0;
+  double mailbox_ = 0;
   std::unique_ptr<Indexer> indexer_ = make_indexer(*this);
   std::unique_ptr<Blas> blas_;
   std::unique_ptr<Solver> solver_;
