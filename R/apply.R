@@ -43,7 +43,8 @@ setMethod("apply", "on_card", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   if (isTRUE(simplify)) {
     result <- call_on_batch(f, layout$input, ...)
     if (!is.null(result)) {
-      return(arrange_results(result$values, width_of(result), result$labels, layout))
+      labels <- if (!has_varying_labels(result)) result$labels
+      return(arrange_results(result$values, width_of(result), labels, layout))
     }
   }
   if (is_quicker_in_r(layout$input$slices$count, length(x))) {

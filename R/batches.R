@@ -1,8 +1,8 @@
 # Runs a function on all slices at once, by reading its code instead of calling it. Only operations
 # that are known to have no side effects are followed, so giving up part way leaves no trace.
 
-# A value for each of `slices`, with the names that each has. A name of NA differs between slices.
-# It has no class, which would slow every `$`.
+# A value for each of `slices`, with the names that each has. It has no class, which would slow
+# every `$`.
 batch <- function(values, slices, labels = NULL) {
   list(fusemat_batch = TRUE, values = values, slices = slices, labels = labels)
 }
@@ -18,6 +18,11 @@ batch_like <- function(model, values, size = 1, labels = NULL) {
 width_of <- function(x) {
   if (!is_batch(x)) length(x) else if (is.object(x$slices$size)) Inf else x$slices$size
 }
+
+# Stands for names that differ between slices.
+varying_labels <- NA
+
+has_varying_labels <- function(x) is.logical(labels_of(x))
 
 labels_of <- function(x) if (is_batch(x)) x$labels else names(x)
 

@@ -41,7 +41,7 @@ combine_rule <- function(name, arguments) {
   model <- Find(is_batch, arguments)
   parts <- lapply(arguments, as_batch, model)
   widths <- vapply(parts, width_of, 0)
-  proceed_if(all(is.finite(widths)) && !anyNA(unlist(lapply(parts, labels_of))))
+  proceed_if(all(is.finite(widths)) && !any(vapply(parts, has_varying_labels, NA)))
   outline <- do.call(c, lapply(parts, function(x) `names<-`(logical(width_of(x)), x$labels)))
   proceed_if(length(outline) == sum(widths))
   values <- stack_rows(lapply(parts, `[[`, "values"), model$slices$count, model$values)
@@ -76,7 +76,7 @@ locate_rule <- function(name, arguments) {
   x <- even_batch_arguments(arguments)$x
   places <- cpp_reduce_slices(x$values, x$slices, name, TRUE, "int")
   proceed_if(!anyNA(places)) # Such a slice gives an empty result.
-  located <- batch_like(x, places, labels = if (!is.null(x$labels)) NA_character_)
+  located <- batch_like(x, places, labels = if (!is.null(x$labels)) varying_labels)
   located$within <- width_of(x)
   located
 }
@@ -90,18 +90,19 @@ subscript_rule <- function(name, arguments) {
   if (is_batch(index)) {
     proceed_if(identical(index$within, rows))
     values <- cpp_gather(x$values, rows, cols, index$values, counting(cols, x$values))
-    return(batch_like(x, values, labels = if (!is.null(x$labels)) NA_character_))
+    return(batch_like(x, values, labels = if (!is.null(x$labels)) varying_labels))
   }
   proceed_if(is.finite(rows) && !is_on_card(index) && is.null(dim(index)))
-  places <- `names<-`(seq_len(rows), x$labels)[index]
-  proceed_if(length(places) > 0 && !anyNA(places))
+  varying <- has_varying_labels(x)
+  places <- `names<-`(seq_len(rows), if (!varying) x$labels)[index]
+  proceed_if(!anyNA(places) && if (varying) length(places) == 1 else length(places) > 0)
   values <- if (length(places) == 1) {
     cpp_window(x$values, steps(cols, offset = places - 1, down = rows))
   } else {
     slice <- cpp_spread(counting(cols, x$values), column_slices(length(places), cols))
     cpp_gather(x$values, rows, cols, unname(places), slice)
   }
-  batch_like(x, values, length(places), names(places))
+  batch_like(x, values, length(places), if (varying) varying_labels else names(places))
 }
 
 length_rule <- function(name, arguments) {
@@ -128,10 +129,17 @@ running_rule <- function(name, arguments) {
 sort_rule <- function(name, arguments) {
   given <- even_batch_arguments(arguments, function(x, decreasing = FALSE, ...) NULL)
   x <- given$x
-  # Names would differ between slices, and dropping NAs would make their lengths differ.
-  proceed_if(is.null(x$labels) && !anyNA(x$values))
+  proceed_if(!anyNA(x$values)) # Dropping them would make the lengths differ.
   decreasing <- check_flag(given$decreasing, "decreasing")
-  batch_like(x, cpp_sort(x$values, width_of(x), x$slices$count, decreasing), width_of(x))
+  values <- cpp_sort(x$values, width_of(x), x$slices$count, decreasing)
+  batch_like(x, values, width_of(x), if (!is.null(x$labels)) sorted_labels(x, decreasing))
+}
+
+sorted_labels <- function(x, decreasing) {
+  proceed_if(!has_varying_labels(x) && !anyDuplicated(x$labels))
+  places <- cpp_order(x$values, width_of(x), x$slices$count, decreasing)
+  first <- first_of(places, width_of(x))
+  if (all(places == first)) labels_at(x$labels, first) else varying_labels
 }
 
 rank_rule <- function(name, arguments) {

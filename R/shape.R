@@ -105,6 +105,7 @@ head.gpuarray <- function(x, ...) if (is.null(dim(x))) NextMethod() else utils::
 #' @export
 tail.gpuarray <- function(x, ...) if (is.null(dim(x))) NextMethod() else utils::tail.matrix(x, ...)
 
+#' @method subset gpuarray
 #' @export
 subset.gpuarray <- function(x, ...) UseMethod("subset", if (is.matrix(x)) base::matrix() else NA)
 

@@ -37,6 +37,8 @@ for_each_card(function(card) {
       function(v) pmax(0, v) + mean(v) * weights,
       function(v) 2 * mean(v > 0),
       function(v) cumsum(v[1:3]),
+      function(v) sort(v, decreasing = TRUE) - sort(v)[2],
+      function(v) sort(v + 100 * (5:1)),
       function(v) {
         z <- (v - mean(v)) / sd(v)
         return(round(pnorm(z, lower.tail = FALSE), 3))
