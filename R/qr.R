@@ -14,7 +14,7 @@
 #' @param x,a A matrix on a card. `a` may also be its decomposition.
 #' @param qr The result of `qr()`. One of base R's serves too, if `y` is on a card.
 #' @param y,b A vector or matrix of right-hand sides.
-#' @param tol,LAPACK,complete,Dvec,ncol,k,... As in base R.
+#' @param tol,LAPACK,complete,Dvec,k,... As in base R.
 #' @return `qr()` gives a list of class `c("gpuqr", "qr")`, and the others a [gpuarray()].
 #' @examples
 #' x <- gpuarray(cbind(intercept = 1, weight = mtcars$wt, twice = 2 * mtcars$wt))
@@ -30,19 +30,18 @@
 #'   qr.qty,gpuqr,ANY-method qr.qty,gpuqr,on_card-method qr.qty,qr,on_card-method
 #'   qr.solve,gpuqr,ANY-method qr.solve,gpuqr,on_card-method
 #'   qr.solve,on_card,ANY-method qr.solve,ANY,on_card-method qr.solve,on_card,on_card-method
-#' @usage qr.X(qr, complete = FALSE, ncol)
+#' @usage
+#' \S4method{qr.coef}{gpuqr,ANY}(qr, y)
 #'
-#' qr.coef(qr, y)
+#' \S4method{qr.solve}{on_card,ANY}(a, b, tol = 1e-07)
 #'
-#' qr.solve(a, b, tol = 1e-07)
+#' \S4method{qr.fitted}{gpuqr,ANY}(qr, y, k = qr$rank)
 #'
-#' qr.fitted(qr, y, k = qr$rank)
+#' \S4method{qr.resid}{gpuqr,ANY}(qr, y)
 #'
-#' qr.resid(qr, y)
+#' \S4method{qr.qy}{gpuqr,ANY}(qr, y)
 #'
-#' qr.qy(qr, y)
-#'
-#' qr.qty(qr, y)
+#' \S4method{qr.qty}{gpuqr,ANY}(qr, y)
 #' @exportMethod qr.X qr.coef qr.solve qr.fitted qr.resid qr.qy qr.qty
 NULL
 

@@ -38,19 +38,17 @@
 \alias{solve.gpuqr}
 \title{The QR decomposition}
 \usage{
-qr.X(qr, complete = FALSE, ncol)
+\S4method{qr.coef}{gpuqr,ANY}(qr, y)
 
-qr.coef(qr, y)
+\S4method{qr.solve}{on_card,ANY}(a, b, tol = 1e-07)
 
-qr.solve(a, b, tol = 1e-07)
+\S4method{qr.fitted}{gpuqr,ANY}(qr, y, k = qr$rank)
 
-qr.fitted(qr, y, k = qr$rank)
+\S4method{qr.resid}{gpuqr,ANY}(qr, y)
 
-qr.resid(qr, y)
+\S4method{qr.qy}{gpuqr,ANY}(qr, y)
 
-qr.qy(qr, y)
-
-qr.qty(qr, y)
+\S4method{qr.qty}{gpuqr,ANY}(qr, y)
 
 \method{qr}{gpuarray}(x, tol = 1e-07, LAPACK = FALSE, ...)
 
@@ -63,7 +61,7 @@ qr.qty(qr, y)
 \arguments{
 \item{x, a}{A matrix on a card. \code{a} may also be its decomposition.}
 
-\item{tol, LAPACK, complete, Dvec, ncol, k, ...}{As in base R.}
+\item{tol, LAPACK, complete, Dvec, k, ...}{As in base R.}
 
 \item{qr}{The result of \code{qr()}. One of base R's serves too, if \code{y} is on a card.}
 
