@@ -22,7 +22,7 @@ NULL
 #' @export
 c <- function(...) {
   for (x in list(...)) {
-    if (is.object(x) && is_on_card(x)) {
+    if (is.object(x) && inherits(x, plain_c("gpuarray", "gpumat", "gpuvec"))) {
       return(concatenate(...))
     }
   }

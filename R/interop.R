@@ -70,6 +70,54 @@ relist.gpuarray <- function(flesh, skeleton = attr(flesh, "skeleton")) {
 #' @export
 edit.gpuarray <- function(name, ...) edit(fall_back(name, "edit()"), ...)
 
+#' Functions that insist on a bare vector
+#'
+#' Base R's `is.vector()` is `FALSE` for anything with a class. Here it judges a card object by its
+#' other attributes. `rle()`, `embed()` and `toeplitz()` make that test themselves, so they are
+#' given a downloaded copy (see [fusemat-package]).
+#'
+#' @param x A card object.
+#' @param mode,dimension,... As in base R.
+#' @return As in base R.
+#' @examples
+#' x <- gpuarray(c(1, 1, 2))
+#' is.vector(x)
+#' rle(x)
+#' @name bare_vectors
+#' @importFrom stats embed toeplitz
+NULL
+
+setGeneric("is.vector")
+setGeneric("rle")
+setGeneric("embed")
+setGeneric("toeplitz")
+
+#' @rdname bare_vectors
+#' @export
+setMethod("is.vector", "on_card", function(x, mode = "any") {
+  x <- peek(x)
+  bare <- all(names(attributes(x)) %in% c("names", "class")) && length(oldClass(x)) == 1
+  bare && base::is.vector(vector(typeof(x)), mode)
+})
+
+#' @rdname bare_vectors
+#' @export
+setMethod("rle", "on_card", function(x) base::rle(fall_back(x, "rle()")))
+
+#' @rdname bare_vectors
+#' @export
+setMethod("embed", "on_card", function(x, dimension = 1) {
+  stats::embed(fall_back(x, "embed()"), dimension)
+})
+
+#' @rdname bare_vectors
+#' @export
+setMethod("toeplitz", "on_card", function(x, ...) stats::toeplitz(fall_back(x, "toeplitz()"), ...))
+
+#' @importFrom stats diffinv
+#' @export
+diffinv.gpuarray <- function(x, ...) diffinv(fall_back(x, "diffinv()"), ...)
+
 # Calls `generic` on plain copies of `data`. Each goes by the text of the caller's expression for
 # it, which titles and column names are made from.
 call_by_label <- function(generic, data, expressions, ...) {
@@ -102,3 +150,7 @@ image.gpuarray <- function(x, ...) draw_copy(quote(image), list(x), list(substit
 #' @importFrom graphics boxplot
 #' @export
 boxplot.gpuarray <- function(x, ...) draw_copy(quote(boxplot), list(x), list(substitute(x)), ...)
+
+#' @importFrom graphics barplot
+#' @export
+barplot.gpuarray <- function(height, ...) barplot(fall_back(height, "barplot()"), ...)

@@ -25,22 +25,24 @@ setGeneric("outer")
 setGeneric("%o%")
 
 set_binary_method("outer", function(X, Y, FUN = "*", ...) {
-  multiplies <- identical(FUN, "*")
-  if (!multiplies) FUN <- match.fun(FUN)
-  if (!cpp_is_operand(X) || !cpp_is_operand(Y)) {
+  if (!identical(FUN, "*")) FUN <- match.fun(FUN)
+  if (!all_operands(X, Y)) {
     what <- "outer() with this operand"
     return(base::outer(fall_back(X, what), fall_back(Y, what), FUN, ...))
   }
-  if (multiplies && ...length() > 0) abort("argument", "using ... with FUN = \"*\" is an error")
+  if (!is.function(FUN)) FUN <- real_product
   size <- as.double(length(X)) * length(Y)
-  left <- cpp_repeat(X, 1, size, Y)
-  right <- cpp_repeat(Y, length(X), size, X)
-  if (multiplies && !is.double(left) && !is.double(right)) left <- cast(left, "double")
-  result <- as_value(if (multiplies) left * right else FUN(left, right, ...))
+  result <- as_value(FUN(cpp_repeat(X, 1, size, Y), cpp_repeat(Y, length(X), size, X), ...))
   dim(result) <- c(outer_extents(X), outer_extents(Y))
   if (has_labels(X) || has_labels(Y)) dimnames(result) <- c(outer_labels(X), outer_labels(Y))
   result
 })
+
+# Base R's default is a matrix product, which is never an integer.
+real_product <- function(x, y, ...) {
+  if (...length() > 0) abort("argument", "using ... with FUN = \"*\" is an error")
+  if (is.double(x) || is.double(y)) x * y else cast(x, "double") * y
+}
 
 set_binary_method("%o%", function(X, Y) outer(X, Y))
 

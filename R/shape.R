@@ -115,7 +115,7 @@ diff.gpuarray <- function(x, lag = 1L, differences = 1L, ...) {
   if (!cpp_is_operand(x)) {
     return(redispatch(diff, "diff()", x, lag, differences, ...))
   }
-  if (!is_whole_number(lag) || !is_whole_number(differences) || lag < 1 || differences < 1) {
+  if (!is_positive_count(lag) || !is_positive_count(differences)) {
     abort("argument", "'lag' and 'differences' must be integers >= 1")
   }
   x <- as_value(x)
@@ -131,6 +131,8 @@ diff.gpuarray <- function(x, lag = 1L, differences = 1L, ...) {
   }
   x
 }
+
+is_positive_count <- function(x) is_whole_number(x) && as.vector(x) >= 1
 
 setGeneric("drop")
 setGeneric("matrix")
@@ -198,6 +200,9 @@ warn_about_filling <- function(size, extents) {
   }
   size <- as_count(value, "value")
   if (length(size) != 1 || is.na(size)) abort("argument", "invalid value for a length")
+  if (size == length(x)) {
+    return(if (is_reference(x)) renewed(x, as_value(x)) else x)
+  }
   labels <- names(x)
   if (!is.null(labels)) labels <- c(labels, character(max(0, size - length(x))))[seq_len(size)]
   result <- shaped(cpp_resize(x, size), names = labels)

@@ -79,13 +79,21 @@ names_method <- function(object, indices) {
   }
   if (length(value) == 0) abort("shape", "replacement has length zero")
   if (length(value) > 1) abort("shape", "more elements supplied than there are to replace")
-  index <- plain(indices[[1]])
-  may_extend <- length(indices) == 1 && length(index) == 1 &&
-    (is.character(index) || (is.numeric(index) && is.finite(index) && index >= 1))
-  place <- if (may_extend) index else place_of(x, indices, TRUE)
-  if (!may_extend && is.na(place)) abort("index", "subscript out of bounds")
-  x[as.vector(place)] <- value
+  x[place_to_write(x, indices)] <- value
   x
+}
+
+# A single name or number may lie past the end of x.
+place_to_write <- function(x, indices) {
+  if (identical(lengths(indices), 1L)) {
+    index <- as.vector(indices[[1]])
+    if (is.character(index) || is_position(index, longest_vector)) {
+      return(index)
+    }
+  }
+  place <- place_of(x, indices, TRUE)
+  if (is.na(place)) abort("index", "subscript out of bounds")
+  place
 }
 
 empty_index <- alist(, )[1]
@@ -134,9 +142,13 @@ by_number <- function(x, indices) {
   indices
 }
 
-names_cells <- function(index, x) is.matrix(index) && !is.null(dim(x)) && ncol(index) == length(dim(x))
+names_cells <- function(index, x) is.matrix(index) && is.array(x) && ncol(index) == length(dim(x))
 
-match_names <- function(index, names) match(unclass(index), names, incomparables = c("", NA))
+# Empty and missing names match nothing. match()'s `incomparables` does not always see to that.
+match_names <- function(index, names) {
+  index <- as.vector(index)
+  replace(match(index, names), index %in% c("", NA), NA)
+}
 
 match_labels <- function(index, labels, allow_na = FALSE) {
   places <- match_names(index, labels)
@@ -155,9 +167,11 @@ replace_unusual <- function(x, indices, value) {
     return(subscript_in_r("[<-", x, indices, value = fall_back(value, "`[<-` with this value")))
   }
   if (!cpp_is_operand(value)) value <- unclass(value)
-  if (!any(vapply(indices, is.character, NA))) {
-    return(cpp_replace(x, indices, value))
-  }
+  named <- any(vapply(indices, is.character, NA))
+  if (named) replace_by_name(x, indices, value) else cpp_replace(x, indices, value)
+}
+
+replace_by_name <- function(x, indices, value) {
   places <- by_number(x, indices)
   if (length(indices) > 1 || is.matrix(places[[1]]) || !anyNA(places[[1]])) {
     return(cpp_replace(x, places, value))
@@ -192,7 +206,7 @@ place_of <- function(x, indices, exact) {
 }
 
 is_position <- function(i, size) {
-  is.numeric(i) && is.null(attributes(i)) && length(i) == 1 && !is.na(i) && i >= 1 && i <= size
+  is.numeric(i) && is.null(attributes(i)) && isTRUE(i >= 1 & i <= size)
 }
 
 # What a replacement function returns for an R6 object: a new one, if one can hold the value.

@@ -51,7 +51,9 @@
 #' | | `as.double`, `as.integer`, `as.logical`, `as.character`, `as.complex`, `as.data.frame` |
 #' | | `as.Date`, `as.POSIXct`, `as.POSIXlt`, `as.raster`, `relist` |
 #' | Display | `print`, `show`, `format`, `str`, `edit`, `plot`, `hist`, `image`, `boxplot` |
+#' | | `barplot` |
 #' | Comparison | `all.equal`, `compare_proxy`, `unique`, `duplicated`, `anyDuplicated`, `mtfrm` |
+#' | [Bare vectors][bare_vectors] | `is.vector`, `rle`, `embed`, `toeplitz`, `diffinv` |
 #'
 #' @section Keeping work on the card:
 #' R chooses a method from the object that is subscripted, and joins a list's elements itself. So

@@ -57,7 +57,9 @@ These have methods only so that they treat a card object as a plain vector or ma
     \tab \code{as.double}, \code{as.integer}, \code{as.logical}, \code{as.character}, \code{as.complex}, \code{as.data.frame} \cr
     \tab \code{as.Date}, \code{as.POSIXct}, \code{as.POSIXlt}, \code{as.raster}, \code{relist} \cr
    Display \tab \code{print}, \code{show}, \code{format}, \code{str}, \code{edit}, \code{plot}, \code{hist}, \code{image}, \code{boxplot} \cr
+    \tab \code{barplot} \cr
    Comparison \tab \code{all.equal}, \code{compare_proxy}, \code{unique}, \code{duplicated}, \code{anyDuplicated}, \code{mtfrm} \cr
+   \link[=bare_vectors]{Bare vectors} \tab \code{is.vector}, \code{rle}, \code{embed}, \code{toeplitz}, \code{diffinv} \cr
 }
 }
 

@@ -31,12 +31,12 @@ struct Side {
 
   void turn() { factor = transpose(factor); }
 
-  // Copies the names along the result's rows (axis 0) or columns. Returns whether it has dimnames.
+  // Copies the names along the result's rows (axis 0) or columns. Returns whether it has any.
   bool pass_names(int axis, SEXP dimnames, SEXP titles) const {
     SEXP own = is_matrix ? Rf_getAttrib(object, R_DimNamesSymbol) : R_NilValue;
     if (own == R_NilValue) return false;
     pass_axis(own, transposed ? 1 - axis : axis, dimnames, axis, titles);
-    return true;
+    return VECTOR_ELT(dimnames, axis) != R_NilValue;
   }
 };
 

@@ -15,8 +15,10 @@ FUSEMAT_INLINE Index offset_of(I position, Index size) {
   return position >= 1 && position < size + 1 ? static_cast<Index>(position) - 1 : -1;
 }
 
+// Without a branch, which a random mask would mispredict half the time.
 FUSEMAT_INLINE bool is_selected(int flag, bool keep_na) {
-  return flag != 0 && (keep_na || !is_missing(flag));
+  const int skipped = keep_na ? 0 : na<int>();
+  return (flag != 0) & (flag != skipped);
 }
 
 class Indexer {

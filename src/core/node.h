@@ -58,6 +58,8 @@ struct Node {
   std::array<std::shared_ptr<Node>, ops::max_arity> inputs;
   Footprint estimate;  // An upper bound: shared inputs count more than once.
   Index visit = 0;
+  // Once the value has been checked as an index and holds only positions: the highest of them.
+  std::optional<double> highest_position;
 
   Buffer buffer;
   void* data = nullptr;  // The buffer's, or borrowed.

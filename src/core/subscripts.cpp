@@ -119,7 +119,9 @@ Subscript logical_subscript(const Array& mask, Index extent) {
 Subscript numeric_subscript(const Array& numbers, Index extent) {
   if (numbers.size() == 0) return Subscript::even(extent, 0);
   const Array whole = whole_numbers(numbers);
-  if (const auto highest = highest_position(whole)) return Subscript::list(extent, whole, *highest);
+  std::optional<double>& known = numbers.node()->highest_position;
+  if (!known) known = highest_position(whole);
+  if (known) return Subscript::list(extent, whole, *known);
   const double lowest = reduce_to_scalar(whole, Reducer::min, true);
   const double highest = reduce_to_scalar(whole, Reducer::max, true);
   if (lowest >= 0) return without_zeros(whole, extent, lowest, highest);

@@ -33,7 +33,8 @@ using Subscripts = std::vector<Subscript>;
 
 Index count_of(const Subscripts& subscripts);
 
-// R's kinds of index, held on a card. Each waits for the card.
+// R's kinds of index, held on a card. Each waits for the card, unless it has met the same
+// positions before.
 Subscript logical_subscript(const Array& mask, Index extent);
 Subscript numeric_subscript(const Array& numbers, Index extent);
 // Each row of `cells` names one element of an array.

@@ -36,6 +36,7 @@ Array update(const Array& x, const Array& values, const std::function<Array(cons
   if ((reuse || sole_owner) && measure(*values.node()).buffers > 0)
     values.view();  // They may read x.
   if (sole_owner && is_referred_to(x.node(), 1)) {
+    old.highest_position.reset();
     write(x.view(), values);
     return x;
   }

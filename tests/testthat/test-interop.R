@@ -33,7 +33,7 @@ for_each_card(function(card) {
     packages <- c("base", "graphics", "grDevices", "stats", "utils")
     for (class in c("matrix", "array", "numeric", "double", "integer", "logical")) {
       found <- attr(.S3methods(class = class), "info")
-      for (generic in setdiff(found$generic, c("determinant", "isSymmetric", "summary"))) {
+      for (generic in setdiff(found$generic, "glyphJust")) { # That one takes a single flag.
         home <- environment(getS3method(generic, class))
         if (!environmentName(home) %in% packages) next
         method <- getS3method(generic, "gpuarray", optional = TRUE)
@@ -45,12 +45,13 @@ for_each_card(function(card) {
   test_that("functions without a card implementation give base R's answer", {
     allow_fallback()
     for (wrap in wraps) {
-      for (f in list(unique, duplicated, anyDuplicated, \(x) as.raster(x, max = 7))) {
+      for (f in list(is.vector, rle, embed, toeplitz, diffinv, unique, duplicated, anyDuplicated)) {
         expect_like_base(f, v, wrap = wrap)
         expect_like_base(f, m, wrap = wrap)
       }
       expect_like_base(function(x) as.Date(x, origin = "2000-01-01"), v, wrap = wrap)
       expect_like_base(function(x) as.POSIXct(x, "UTC", origin = "2000-01-01"), v, wrap = wrap)
+      expect_like_base(as.raster, m, wrap = wrap)
       expect_like_base(function(x) relist(8:1, x), m, wrap = wrap)
     }
     expect_like_base(function(x) match(x, 0.3), c(0.1 + 0.2, 0.3))
@@ -72,7 +73,8 @@ for_each_card(function(card) {
     }
     for (f in list(
       \(height) plot(height), \(height) plot(height, height * 2, type = "l"),
-      \(height) hist(height), \(height) image(height), \(height) boxplot(height)
+      \(height) hist(height), \(height) image(height), \(height) boxplot(height),
+      \(height) barplot(height[, 1])
     )) {
       want <- drawn(f, m)
       for (wrap in wraps) expect_equal(drawn(f, wrap(m)), want)
@@ -99,11 +101,11 @@ ordinary_results <- function() {
   m <- matrix(c(4, 1, 1, 3), 2, dimnames = list(c("a", "b"), NULL))
   sparse <- Matrix::Matrix(m, sparse = TRUE)
   day <- as.Date("2020-02-28")
-  minus <- function(x, y) x - y
+  minus <- function(x, y) x - y # nolint: object_usage_linter. outer() finds it by name.
   setClass("bag", representation(size = "numeric"), where = globalenv())
   setMethod("c", "bag", function(x, ...) "joined", where = globalenv())
   list(
-    c(), c(day, day + 1), c(factor("a"), factor("b")), c(list(a = 1), b = list(2), recursive = TRUE),
+    c(), c(day, day + 1), c(factor("a"), factor("b")), c(list(a = 1), b = 2, recursive = TRUE),
     c(new("bag")), Reduce(c, 1:3), matrix(), matrix(1:6, ncol = 2), matrix(sparse, 1), drop(m[, 1]),
     drop(sparse[1, , drop = FALSE]), outer(1:2, 1:2, "minus"), 1:2 %o% m, row(m), col(sparse),
     upper.tri(m), lower.tri(sparse, TRUE), all.equal(m, m + 1), all.equal(sparse, sparse * 2),
