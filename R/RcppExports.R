@@ -269,6 +269,18 @@ cpp_reduce_slices <- function(x, slices, reducer, na_rm, type) {
     .Call(`_fusemat_cpp_reduce_slices`, x, slices, reducer, na_rm, type)
 }
 
+cpp_slice_statistic <- function(x, slices, name, na_rm) {
+    .Call(`_fusemat_cpp_slice_statistic`, x, slices, name, na_rm)
+}
+
+cpp_margin_statistic <- function(x, margin, name) {
+    .Call(`_fusemat_cpp_margin_statistic`, x, margin, name)
+}
+
+cpp_spread_over_margin <- function(v, x, margin) {
+    .Call(`_fusemat_cpp_spread_over_margin`, v, x, margin)
+}
+
 cpp_slice_sizes <- function(x, slices, na_rm) {
     .Call(`_fusemat_cpp_slice_sizes`, x, slices, na_rm)
 }
@@ -277,12 +289,12 @@ cpp_spread <- function(v, slices) {
     .Call(`_fusemat_cpp_spread`, v, slices)
 }
 
-cpp_variances <- function(x, slices, na_rm, center, root, type) {
-    .Call(`_fusemat_cpp_variances`, x, slices, na_rm, center, root, type)
+cpp_variances <- function(x, slices, na_rm, center) {
+    .Call(`_fusemat_cpp_variances`, x, slices, na_rm, center)
 }
 
-cpp_medians <- function(x, slices, na_rm) {
-    .Call(`_fusemat_cpp_medians`, x, slices, na_rm)
+cpp_root_mean_squares <- function(x, slices) {
+    .Call(`_fusemat_cpp_root_mean_squares`, x, slices)
 }
 
 cpp_extract <- function(x, indices, drop) {

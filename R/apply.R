@@ -35,6 +35,11 @@ setGeneric("apply")
 setMethod("apply", "on_card", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   f <- match.fun(FUN)
   x <- as_value(X)
+  name <- if (...length() == 0 && isTRUE(simplify)) rule_name(f)
+  direct <- if (any(name == direct_statistics)) cpp_margin_statistic(x, MARGIN, name)
+  if (!is.null(direct)) {
+    return(direct)
+  }
   if (length(dim(x)) == 0) abort("shape", "dim(X) must have a positive length")
   if (length(x) == 0 || !cpp_is_operand(x)) {
     return(base::apply(plain(x), MARGIN, f, ..., simplify = simplify))
@@ -60,9 +65,6 @@ setMethod("apply", "on_card", function(X, MARGIN, FUN, ..., simplify = TRUE) {
 
 # MARGIN as distinct positive numbers.
 check_margin <- function(margin, x) {
-  if (is.numeric(margin) && length(margin) == 1 && margin %in% seq_along(dim(x))) {
-    return(margin)
-  }
   margin <- plain(margin)
   if (is.character(margin)) {
     if (is.null(names(dimnames(x)))) abort("argument", "the array must have named dimnames")

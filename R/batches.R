@@ -59,6 +59,7 @@ as_batch <- function(x, model) {
 }
 
 # The name under which `batch_rules` has f, or NULL.
+#' @importFrom utils gethash
 rule_name <- function(f) {
   if (isS4(f) && is(f, "standardGeneric") && f@package %in% c("base", "stats")) {
     return(if (f@generic %in% names(batch_rules)) as.vector(f@generic))
@@ -72,7 +73,7 @@ rule_name <- function(f) {
     }
     state$rule_names <- known
   }
-  utils::gethash(state$rule_names, f)
+  gethash(state$rule_names, f)
 }
 
 # Both branches of ifelse() are followed, so a recursion might never end.

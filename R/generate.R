@@ -116,18 +116,20 @@ draw <- function(generator, size, like, seed = fresh_seed()) {
 }
 
 check_random_type <- function(type) {
-  if (!type %in% c("double", "float")) {
+  if (type != "double" && type != "float") {
     abort("type", "random numbers need type \"double\" or \"float\"")
   }
 }
 
 # A distribution's parameter as at most `size` doubles, in R or on the card.
 check_parameter <- function(x, size, name = deparse(substitute(x))) {
+  if (is.double(x) && length(x) == 1 && is.null(attributes(x)) && is.finite(x)) {
+    return(x)
+  }
   if (!cpp_is_operand(x) || length(x) == 0 || !all(is.finite(x))) {
     abort("argument", "`", name, "` must be finite")
   }
-  x <- if (is.object(x)) shaped(cast(x, "double")) else as.double(x)
-  if (length(x) == 1) x else at_most(x, max(size, 1))
+  at_most(if (is.object(x)) shaped(cast(x, "double")) else as.double(x), max(size, 1))
 }
 
 rescaled <- function(draws, location, scale, type) {

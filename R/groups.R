@@ -64,9 +64,29 @@ number_values <- function(x, low) {
   list(values = elements(cpp_scatter(constant(0, count, x), codes, x, FALSE)), codes = codes)
 }
 
+# Groups are most often numbered from 1 and few, which one pass and one wait can confirm.
+most_small_codes <- 1024
+
+# The same if all of x is such codes, and otherwise NULL.
+number_small_codes <- function(x) {
+  counts <- elements(cpp_tabulate(x, most_small_codes))
+  if (sum(counts) < length(x) || length(x) == 0) {
+    return(NULL)
+  }
+  present <- counts > 0
+  values <- base::which(present)
+  gapless <- values[length(values)] == length(values)
+  codes <- if (gapless) x else elements_at(cumsum(present), x)
+  list(values = values, codes = codes, sizes = counts[present])
+}
+
 # The same, with NaN and NA as further values if x has them. A plain x goes to the card `home`.
 number_all_values <- function(x, home) {
   x <- shaped(if (is_on_card(x)) x else gpuarray(x, card = home))
+  found <- if (is.integer(x)) number_small_codes(x)
+  if (!is.null(found)) {
+    return(found)
+  }
   low <- cpp_reduce(x, "min", FALSE)
   if (!is.na(low)) {
     return(number_values(x, low))
@@ -167,7 +187,7 @@ set_binary_method("tapply", function(X, INDEX, FUN = NULL, ..., default = NA, si
   groups <- if (is.null(table$sizes)) {
     compact_codes(table$cells, prod(lengths(table$labels)))
   } else {
-    list(codes = table$cells, used = seq_along(table$sizes), sizes = table$sizes)
+    list(codes = table$cells, used = seq_along(table$sizes), sizes = cpp_beside(table$sizes, x))
   }
   count <- length(groups$used)
   if (isTRUE(simplify) && count > 0 && cpp_is_operand(default) && length(default) == 1) {

@@ -28,6 +28,10 @@ NULL
 
 sweep_on_card <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   f <- match.fun(FUN)
+  spread <- cpp_spread_over_margin(STATS, x, MARGIN)
+  if (!is.null(spread)) {
+    return(f(x, spread, ...))
+  }
   x <- as_value(x)
   stats <- if (is_on_card(STATS)) as_value(STATS) else as.vector(STATS)
   if (!cpp_is_operand(x) || !cpp_is_operand(stats) || length(stats) == 0 || is.null(dim(x))) {
@@ -66,7 +70,7 @@ scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
   choose_statistic <- function(given, name, compute) {
     given <- as_value(given)
     if (is.logical(given)) {
-      return(if (check_flag(given, name)) shaped(compute(), names = colnames(x)))
+      return(if (check_flag(given, name)) shaped(compute(), names = dimnames(x)[[2]]))
     }
     if (!is.numeric(given)) given <- as.numeric(given)
     if (length(given) != ncol(x)) {
@@ -74,35 +78,24 @@ scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
     }
     given
   }
-  across <- function(v) cpp_spread(cpp_beside(as_operand(v), x), slices)
+  across <- function(v) cpp_spread(if (is_on_card(v)) v else cpp_beside(as_operand(v), x), slices)
   center <- choose_statistic(center, "center", function() {
-    cpp_reduce_slices(x, slices, "mean", TRUE, "real")
+    cpp_slice_statistic(x, slices, "mean", TRUE)
   })
   if (!is.null(center)) x <- x - across(center)
-  scale <- choose_statistic(scale, "scale", function() root_mean_squares(x, slices))
+  scale <- choose_statistic(scale, "scale", function() cpp_root_mean_squares(x, slices))
   if (!is.null(scale)) x <- x / across(scale)
   if (!is.null(center)) attr(x, "scaled:center") <- center
   if (!is.null(scale)) attr(x, "scaled:scale") <- scale
   x
 }
 
-# Over the values that are present, and with one degree of freedom fewer.
-root_mean_squares <- function(x, slices) {
-  squares <- map("square", cast(x, "double"))
-  # Waiting to learn that nothing is missing costs less than the pass that counts.
-  totals <- cpp_reduce_slices(squares, slices, "sum", FALSE, "double")
-  freedom <- max(slices$size - 1, 1)
-  if (is.na(cpp_reduce(totals, "max", FALSE))) {
-    totals <- cpp_reduce_slices(squares, slices, "sum", TRUE, "double")
-    freedom <- pmax(cpp_slice_sizes(x, slices, TRUE) - 1, 1)
-  }
-  cast(sqrt(totals / freedom), real_type_of(x))
-}
+max_col_ties <- c("random", "first", "last")
 
 setGeneric("max.col")
 
 setMethod("max.col", "on_card", function(m, ties.method = c("random", "first", "last")) {
-  ties <- match.arg(ties.method)
+  ties <- check_choice(ties.method, max_col_ties, "ties.method")
   m <- as_columns(m)
   rows <- nrow(m)
   cols <- ncol(m)

@@ -20,15 +20,17 @@
 #' @name matrix_statistics
 NULL
 
-# The function `name`, whose work on a card is done by `statistic(x, margin, ...)`.
-matrix_statistic <- function(name, statistic) {
+# The function `name`, whose work on a card is done by `statistic(x, margin, ...)`. `direct` names
+# the same statistic for cpp_margin_statistic(), which serves a call without further arguments.
+matrix_statistic <- function(name, statistic, direct = NULL) {
   margin <- if (startsWith(name, "row")) 1 else 2
   eval(bquote(function(x, ...) {
-    if (is_on_card(x)) {
-      .(substitute(statistic))(x, .(margin), ...)
-    } else {
-      .(call("::", quote(matrixStats), as.name(name)))(x, ...)
+    if (!is_on_card(x)) {
+      return(.(call("::", quote(matrixStats), as.name(name)))(x, ...))
     }
+    simple <- .(!is.null(direct)) && ...length() == 0
+    value <- if (simple) cpp_margin_statistic(x, .(margin), .(direct))
+    if (is.null(value)) .(substitute(statistic))(x, .(margin), ...) else value
   }), topenv())
 }
 
@@ -57,8 +59,8 @@ margin_variances <- function(x, margin, rows = NULL, cols = NULL, na.rm = FALSE,
     if (!is.null(chosen)) center <- center[chosen]
   }
   input <- layout$input
-  values <- cpp_variances(input$values, input$slices, check_flag(na.rm), center, root, "real")
-  arrange_results(values, 1, NULL, layout)
+  values <- cpp_variances(input$values, input$slices, check_flag(na.rm), center)
+  arrange_results(cast(if (root) sqrt(values) else values, real_type_of(x)), 1, NULL, layout)
 }
 
 margin_deviations <- function(x, margin, ...) margin_variances(x, margin, ..., root = TRUE)
@@ -78,7 +80,7 @@ margin_minima <- margin_summary(function(...) slice_extremes(..., "min", warns =
 margin_maxima <- margin_summary(function(...) slice_extremes(..., "max", warns = FALSE))
 
 margin_medians <- margin_summary(function(x, slices, na_rm) {
-  values <- cpp_medians(x, slices, na_rm)
+  values <- cpp_slice_statistic(x, slices, "median", na_rm)
   if (na_rm || slices$size == 0) map("select", is.na(values), NaN, values) else values
 })
 
@@ -91,7 +93,7 @@ margin_ranges <- function(x, margin, ...) {
 margin_ranks <- function(x, margin, rows = NULL, cols = NULL, ties.method = "max", dim. = dim(x),
                          preserveShape = FALSE, ..., useNames = TRUE) {
   layout <- matrix_layout(x, margin, rows, cols, dim., useNames)
-  ties <- match.arg(ties.method[1], tie_methods)
+  ties <- check_choice(ties.method[1], tie_methods, "ties.method")
   ranks <- shaped(
     column_ranks(layout$input$values, layout$inner, layout$outer, ties, "keep"),
     c(layout$inner, layout$outer), c(layout$inner_names, layout$outer_names)
@@ -101,35 +103,35 @@ margin_ranks <- function(x, margin, rows = NULL, cols = NULL, ties.method = "max
 
 #' @rdname matrix_statistics
 #' @export
-rowVars <- matrix_statistic("rowVars", margin_variances)
+rowVars <- matrix_statistic("rowVars", margin_variances, "var")
 
 #' @rdname matrix_statistics
 #' @export
-colVars <- matrix_statistic("colVars", margin_variances)
+colVars <- matrix_statistic("colVars", margin_variances, "var")
 
 #' @rdname matrix_statistics
 #' @export
-rowSds <- matrix_statistic("rowSds", margin_deviations)
+rowSds <- matrix_statistic("rowSds", margin_deviations, "sd")
 
 #' @rdname matrix_statistics
 #' @export
-colSds <- matrix_statistic("colSds", margin_deviations)
+colSds <- matrix_statistic("colSds", margin_deviations, "sd")
 
 #' @rdname matrix_statistics
 #' @export
-rowMins <- matrix_statistic("rowMins", margin_minima)
+rowMins <- matrix_statistic("rowMins", margin_minima, "min")
 
 #' @rdname matrix_statistics
 #' @export
-colMins <- matrix_statistic("colMins", margin_minima)
+colMins <- matrix_statistic("colMins", margin_minima, "min")
 
 #' @rdname matrix_statistics
 #' @export
-rowMaxs <- matrix_statistic("rowMaxs", margin_maxima)
+rowMaxs <- matrix_statistic("rowMaxs", margin_maxima, "max")
 
 #' @rdname matrix_statistics
 #' @export
-colMaxs <- matrix_statistic("colMaxs", margin_maxima)
+colMaxs <- matrix_statistic("colMaxs", margin_maxima, "max")
 
 #' @rdname matrix_statistics
 #' @export
@@ -141,11 +143,11 @@ colRanges <- matrix_statistic("colRanges", margin_ranges)
 
 #' @rdname matrix_statistics
 #' @export
-rowMedians <- matrix_statistic("rowMedians", margin_medians)
+rowMedians <- matrix_statistic("rowMedians", margin_medians, "median")
 
 #' @rdname matrix_statistics
 #' @export
-colMedians <- matrix_statistic("colMedians", margin_medians)
+colMedians <- matrix_statistic("colMedians", margin_medians, "median")
 
 #' @rdname matrix_statistics
 #' @export

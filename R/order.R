@@ -33,6 +33,15 @@
 #' @exportMethod rank which which.min which.max
 NULL
 
+# match.arg(), with a classed error and at a fraction of the cost.
+check_choice <- function(x, choices, name) {
+  found <- if (is.null(x) || identical(x, choices)) 1 else if (length(x) == 1) pmatch(x, choices)
+  if (length(found) == 0 || is.na(found)) {
+    abort("argument", "'", name, "' should be one of ", toString(dQuote(choices, FALSE)))
+  }
+  choices[found]
+}
+
 count_missing <- function(x) cpp_reduce(is.na(x), "sum", FALSE)
 
 check_placement <- function(na_last) {
@@ -70,7 +79,7 @@ sort.gpuarray <- function(x, decreasing = FALSE, na.last = NA, ...) {
 # One element shows whether a sorted vector has missing values.
 without_missing_end <- function(sorted, as_array) {
   size <- length(sorted)
-  if (size > 0 && is.na(elements(cpp_window(sorted, steps(1, offset = size - 1))))) {
+  if (size > 0 && is.na(sorted[[size]])) {
     sorted <- first_of(sorted, size - count_missing(sorted))
   }
   if (as_array && length(sorted) > 1) shaped(sorted, length(sorted)) else sorted
@@ -89,10 +98,11 @@ order <- function(..., na.last = TRUE, decreasing = FALSE, method = c("auto", "s
   if (anyNA(decreasing) || !length(decreasing) %in% c(1, length(keys))) {
     abort("argument", "'decreasing' must be TRUE or FALSE, once or for each key")
   }
-  home <- cpp_card_id(Find(is_on_card, keys))
-  keys <- lapply(keys, function(key) {
-    if (cpp_is_resident(peek(key))) key else gpuarray(sorting_numbers(key, method), card = home)
-  })
+  for (i in seq_along(keys)) {
+    if (cpp_is_resident(peek(keys[[i]]))) next
+    home <- cpp_card_id(Find(is_on_card, keys))
+    keys[[i]] <- gpuarray(sorting_numbers(keys[[i]], method), card = home)
+  }
   order_by_keys(keys, decreasing, check_placement(na.last))
 }
 
@@ -111,7 +121,7 @@ order_by_keys <- function(keys, decreasing = FALSE, na_last = TRUE) {
   size <- length(keys[[1]])
   decreasing <- rep_len(decreasing, length(keys))
   places <- NULL
-  for (i in seq(length(keys), 1)) {
+  for (i in length(keys) + 1 - seq_along(keys)) {
     key <- if (is.null(places)) keys[[i]] else elements_at(keys[[i]], places)
     step <- cpp_order(key, size, 1, decreasing[i])
     absent <- if (isFALSE(na_last)) count_missing(key) else 0
@@ -133,7 +143,7 @@ setGeneric("rank")
 
 setMethod("rank", "on_card", function(
     x, na.last = TRUE, ties.method = c("average", "first", "last", "random", "max", "min")) {
-  ties <- match.arg(ties.method)
+  ties <- check_choice(ties.method, tie_methods[-7], "ties.method")
   if (!cpp_is_operand(x)) {
     return(redispatch(base::rank, "rank()", x, na.last, ties))
   }

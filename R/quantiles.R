@@ -56,9 +56,12 @@ median.gpuarray <- function(x, na.rm = FALSE, ...) {
   }
 }
 
+# Versions of R whose quantile() takes `fuzz` scale it by the place.
+fuzz_is_relative <- "fuzz" %in% names(formals(utils::getS3method("quantile", "default")))
+
 # Each quantile of `size` values lies `weight` of the way from rank `low` to rank `high`. The types
 # are those of Hyndman and Fan (1996).
-quantile_plan <- function(size, probs, type) {
+quantile_plan <- function(size, probs, type, fuzz = NULL) {
   probs <- pmax.int(0, pmin.int(1, probs))
   if (type <= 3) {
     place <- size * probs - (type == 3) / 2
@@ -68,8 +71,8 @@ quantile_plan <- function(size, probs, type) {
     place <- alpha + probs * (size + 1 - alpha - beta)
   }
   # A place that misses a whole number by a rounding error counts as that number.
-  fuzz <- if (type == 7) 0 else 4 * .Machine$double.eps
-  low <- floor(place + fuzz)
+  if (is.null(fuzz)) fuzz <- if (type == 7) 0 else 4 * .Machine$double.eps
+  low <- floor(if (fuzz_is_relative) place * (1 + fuzz) else place + fuzz)
   past <- place - low
   weight <- switch(min(type, 4),
     as.double(past > 0),
@@ -103,7 +106,7 @@ quantile.gpuarray <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names =
   if (size == 0) {
     return(result)
   }
-  plan <- quantile_plan(size, probs[known], type)
+  plan <- quantile_plan(size, probs[known], type, if (fuzz_is_relative) list(...)[["fuzz"]])
   ends <- values_at_ranks(x, c(rbind(plan$low, plan$high), if (!any(known)) 1), na_rm)
   if (is.null(ends)) abort("argument", "missing values and NaN's not allowed if 'na.rm' is FALSE")
   low <- ends[2 * seq_along(plan$low) - 1]
@@ -144,7 +147,7 @@ trimmed_mean <- function(x, trim, na_rm) {
 
 variance <- function(x, na_rm) {
   na_rm <- check_flag(na_rm, "na.rm")
-  elements(cpp_variances(x, column_slices(length(x), 1), na_rm, NULL, FALSE, "double"))
+  cpp_variances(x, column_slices(length(x), 1), na_rm, NULL)[[1]]
 }
 
 # NULL unless the data are complete and conform, which leaves every special rule to base R.

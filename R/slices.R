@@ -22,7 +22,7 @@ flipped <- function(x, rows, cols) cpp_window(x, steps(cols, rows, down = rows, 
 
 slice_sums <- function(x, slices, na_rm) {
   if (!is.integer(x)) {
-    return(cpp_reduce_slices(x, slices, "sum", na_rm, "number"))
+    return(cpp_slice_statistic(x, slices, "sum", na_rm))
   }
   totals <- cpp_reduce_slices(x, slices, "sum", na_rm, "double")
   if (cpp_reduce(abs(totals), "max", TRUE) > .Machine$integer.max) totals else cast(totals, "int")
@@ -31,9 +31,9 @@ slice_sums <- function(x, slices, na_rm) {
 # A slice with nothing to compare gives an infinity, which makes all the results double.
 slice_extremes <- function(x, slices, na_rm, reducer, warns = TRUE) {
   if (!na_rm && length(x) > 0) {
-    return(cpp_reduce_slices(x, slices, reducer, FALSE, "number"))
+    return(cpp_slice_statistic(x, slices, reducer, FALSE))
   }
-  values <- cpp_reduce_slices(x, slices, reducer, na_rm, "real")
+  values <- cpp_reduce_slices(x, slices, reducer, na_rm, real_type_of(x))
   if (warns && any(is.infinite(values)) && any(cpp_slice_sizes(x, slices, TRUE) == 0)) {
     warn("no non-missing arguments to ", reducer, "; returning ", if (reducer == "max") "-", "Inf")
   }
@@ -47,7 +47,7 @@ slice_decisions <- function(x, slices, na_rm, decisive) {
 
 # The middle one of an odd number of values keeps their type.
 slice_medians <- function(x, slices, na_rm) {
-  values <- cpp_medians(x, slices, na_rm)
+  values <- cpp_slice_statistic(x, slices, "median", na_rm)
   if (is.double(x) || any(cpp_slice_sizes(x, slices, na_rm) %% 2 == 0 & !is.na(values))) {
     return(values)
   }
@@ -57,16 +57,19 @@ slice_medians <- function(x, slices, na_rm) {
 # What the functions of these names give for each slice, with the type of the combined results.
 slice_statistics <- list(
   sum = slice_sums,
-  mean = function(x, slices, na_rm) cpp_reduce_slices(x, slices, "mean", na_rm, "real"),
-  prod = function(x, slices, na_rm) cpp_reduce_slices(x, slices, "prod", na_rm, "real"),
+  mean = function(x, slices, na_rm) cpp_slice_statistic(x, slices, "mean", na_rm),
+  prod = function(x, slices, na_rm) cpp_slice_statistic(x, slices, "prod", na_rm),
   min = function(x, slices, na_rm) slice_extremes(x, slices, na_rm, "min"),
   max = function(x, slices, na_rm) slice_extremes(x, slices, na_rm, "max"),
   any = function(x, slices, na_rm) slice_decisions(x, slices, na_rm, TRUE),
   all = function(x, slices, na_rm) slice_decisions(x, slices, na_rm, FALSE),
-  var = function(x, slices, na_rm) cpp_variances(x, slices, na_rm, NULL, FALSE, "real"),
-  sd = function(x, slices, na_rm) cpp_variances(x, slices, na_rm, NULL, TRUE, "real"),
+  var = function(x, slices, na_rm) cpp_slice_statistic(x, slices, "var", na_rm),
+  sd = function(x, slices, na_rm) cpp_slice_statistic(x, slices, "sd", na_rm),
   median = slice_medians
 )
+
+# Those that cpp_margin_statistic() takes.
+direct_statistics <- setdiff(names(slice_statistics), c("any", "all"))
 
 tie_methods <- c("average", "first", "last", "random", "max", "min", "dense")
 

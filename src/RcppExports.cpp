@@ -791,6 +791,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_slice_statistic
+SEXP cpp_slice_statistic(SEXP x, SEXP slices, const std::string& name, bool na_rm);
+RcppExport SEXP _fusemat_cpp_slice_statistic(SEXP xSEXP, SEXP slicesSEXP, SEXP nameSEXP, SEXP na_rmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_slice_statistic(x, slices, name, na_rm));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_margin_statistic
+SEXP cpp_margin_statistic(SEXP x, SEXP margin, const std::string& name);
+RcppExport SEXP _fusemat_cpp_margin_statistic(SEXP xSEXP, SEXP marginSEXP, SEXP nameSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type margin(marginSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_margin_statistic(x, margin, name));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spread_over_margin
+SEXP cpp_spread_over_margin(SEXP v, SEXP x, SEXP margin);
+RcppExport SEXP _fusemat_cpp_spread_over_margin(SEXP vSEXP, SEXP xSEXP, SEXP marginSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type v(vSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type margin(marginSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spread_over_margin(v, x, margin));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_slice_sizes
 SEXP cpp_slice_sizes(SEXP x, SEXP slices, bool na_rm);
 RcppExport SEXP _fusemat_cpp_slice_sizes(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP) {
@@ -815,29 +852,26 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_variances
-SEXP cpp_variances(SEXP x, SEXP slices, bool na_rm, SEXP center, bool root, const std::string& type);
-RcppExport SEXP _fusemat_cpp_variances(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP, SEXP centerSEXP, SEXP rootSEXP, SEXP typeSEXP) {
+SEXP cpp_variances(SEXP x, SEXP slices, bool na_rm, SEXP center);
+RcppExport SEXP _fusemat_cpp_variances(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP, SEXP centerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
     Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
     Rcpp::traits::input_parameter< SEXP >::type center(centerSEXP);
-    Rcpp::traits::input_parameter< bool >::type root(rootSEXP);
-    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_variances(x, slices, na_rm, center, root, type));
+    rcpp_result_gen = Rcpp::wrap(cpp_variances(x, slices, na_rm, center));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_medians
-SEXP cpp_medians(SEXP x, SEXP slices, bool na_rm);
-RcppExport SEXP _fusemat_cpp_medians(SEXP xSEXP, SEXP slicesSEXP, SEXP na_rmSEXP) {
+// cpp_root_mean_squares
+SEXP cpp_root_mean_squares(SEXP x, SEXP slices);
+RcppExport SEXP _fusemat_cpp_root_mean_squares(SEXP xSEXP, SEXP slicesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
-    Rcpp::traits::input_parameter< bool >::type na_rm(na_rmSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_medians(x, slices, na_rm));
+    rcpp_result_gen = Rcpp::wrap(cpp_root_mean_squares(x, slices));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1131,10 +1165,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_cell_numbers", (DL_FUNC) &_fusemat_cpp_cell_numbers, 4},
     {"_fusemat_cpp_triangle_mask", (DL_FUNC) &_fusemat_cpp_triangle_mask, 5},
     {"_fusemat_cpp_reduce_slices", (DL_FUNC) &_fusemat_cpp_reduce_slices, 5},
+    {"_fusemat_cpp_slice_statistic", (DL_FUNC) &_fusemat_cpp_slice_statistic, 4},
+    {"_fusemat_cpp_margin_statistic", (DL_FUNC) &_fusemat_cpp_margin_statistic, 3},
+    {"_fusemat_cpp_spread_over_margin", (DL_FUNC) &_fusemat_cpp_spread_over_margin, 3},
     {"_fusemat_cpp_slice_sizes", (DL_FUNC) &_fusemat_cpp_slice_sizes, 3},
     {"_fusemat_cpp_spread", (DL_FUNC) &_fusemat_cpp_spread, 2},
-    {"_fusemat_cpp_variances", (DL_FUNC) &_fusemat_cpp_variances, 6},
-    {"_fusemat_cpp_medians", (DL_FUNC) &_fusemat_cpp_medians, 3},
+    {"_fusemat_cpp_variances", (DL_FUNC) &_fusemat_cpp_variances, 4},
+    {"_fusemat_cpp_root_mean_squares", (DL_FUNC) &_fusemat_cpp_root_mean_squares, 2},
     {"_fusemat_cpp_extract", (DL_FUNC) &_fusemat_cpp_extract, 3},
     {"_fusemat_cpp_replace", (DL_FUNC) &_fusemat_cpp_replace, 3},
     {"_fusemat_cpp_gpuarray", (DL_FUNC) &_fusemat_cpp_gpuarray, 3},

@@ -3,6 +3,7 @@
 
 #include "convert.h"
 #include "core/elementwise.h"
+#include "core/windows.h"
 
 using namespace fusemat;
 
@@ -17,10 +18,28 @@ Slices as_slices(SEXP description) {
   return Slices(checked_shape(Rcpp::as<double>(part(0)), Rcpp::as<double>(part(1))));
 }
 
-// "real" is float for a float x and otherwise double; "number" makes int of logical.
-DType result_type(const std::string& name, const Array& x) {
-  if (name == "real") return is_real(x.type()) ? x.type() : DType::float64;
-  return name == "number" ? std::max(x.type(), DType::int32) : type_named(name);
+DType real_type_of(const Array& x) { return is_real(x.type()) ? x.type() : DType::float64; }
+
+// Totals of logicals are ints, as are extremes. An int total may overflow, and is then NA.
+Array statistic(const Array& x, const Slices& slices, const std::string& name, bool na_rm) {
+  if (name == "median") return cast(medians(x, slices, na_rm), real_type_of(x));
+  if (name == "var" || name == "sd") {
+    const Array values = variances(x, slices, na_rm, std::nullopt);
+    return cast(name == "sd" ? apply(Op::Sqrt, {values}) : values, real_type_of(x));
+  }
+  const bool widens = name == "mean" || name == "prod";
+  return slices.reduce(x, {reducer_named(name), na_rm},
+                       widens ? real_type_of(x) : std::max(x.type(), DType::int32));
+}
+
+// 1 or 2 if `margin` is just that and x is a matrix of numbers with elements. Otherwise 0.
+int simple_margin(SEXP x, SEXP margin) {
+  const bool simple = is_resident(x) && is_operand(x) && Rf_isMatrix(x) != FALSE &&
+                      XLENGTH(x) > 0 && Rf_isObject(margin) == FALSE &&
+                      (TYPEOF(margin) == REALSXP || TYPEOF(margin) == INTSXP) &&
+                      XLENGTH(margin) == 1;
+  const double value = simple ? Rf_asReal(margin) : 0;
+  return value == 1 || value == 2 ? static_cast<int>(value) : 0;
 }
 
 }  // namespace
@@ -28,9 +47,38 @@ DType result_type(const std::string& name, const Array& x) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_reduce_slices(SEXP x, SEXP slices, const std::string& reducer, bool na_rm,
                        const std::string& type) {
-  const Array values = as_array(x);
   return to_vector(
-      as_slices(slices).reduce(values, {reducer_named(reducer), na_rm}, result_type(type, values)));
+      as_slices(slices).reduce(as_array(x), {reducer_named(reducer), na_rm}, type_named(type)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_slice_statistic(SEXP x, SEXP slices, const std::string& name, bool na_rm) {
+  return to_vector(statistic(as_array(x), as_slices(slices), name, na_rm));
+}
+
+// The commonest case in one call: a real matrix's rows or columns, with their names. Else NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_margin_statistic(SEXP x, SEXP margin, const std::string& name) {
+  const int side = simple_margin(x, margin);
+  if (side == 0 || TYPEOF(x) != REALSXP) return R_NilValue;
+  const Array columns = side == 1 ? transpose(as_array(x)) : as_array(x);
+  return to_gpuarray(statistic(columns, Slices(columns.shape()), name, false), [&](SEXP result) {
+    SEXP labels = Rf_getAttrib(x, R_DimNamesSymbol);
+    if (labels != R_NilValue) Rf_setAttrib(result, R_NamesSymbol, VECTOR_ELT(labels, side - 1));
+  });
+}
+
+// A matrix of x's shape from a vector with one value for each of its rows or columns. Else NULL.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_spread_over_margin(SEXP v, SEXP x, SEXP margin) {
+  const int side = simple_margin(x, margin);
+  if (side == 0 || !is_operand(v) || Rf_isArray(v) != FALSE ||
+      XLENGTH(v) != (side == 1 ? Rf_nrows(x) : Rf_ncols(x))) {
+    return R_NilValue;
+  }
+  const std::vector<Array> arrays = as_arrays({v, x});
+  const Shape shape = arrays[1].shape();
+  return to_matrix(side == 1 ? recycle(arrays[0], shape) : repeat_as_rows(arrays[0], shape.rows));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -41,19 +89,16 @@ SEXP cpp_slice_sizes(SEXP x, SEXP slices, bool na_rm) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_spread(SEXP v, SEXP slices) { return to_vector(as_slices(slices).spread(as_array(v))); }
 
-// With `root`, standard deviations. `center` may be NULL.
+// Doubles. `center` may be NULL.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_variances(SEXP x, SEXP slices, bool na_rm, SEXP center, bool root,
-                   const std::string& type) {
-  const Array values = as_array(x);
-  const Array result =
-      variances(values, as_slices(slices), na_rm,
-                center == R_NilValue ? std::nullopt : std::optional(as_array(center)));
-  return to_vector(cast(root ? apply(Op::Sqrt, {result}) : result, result_type(type, values)));
+SEXP cpp_variances(SEXP x, SEXP slices, bool na_rm, SEXP center) {
+  return to_vector(
+      variances(as_array(x), as_slices(slices), na_rm,
+                center == R_NilValue ? std::nullopt : std::optional(as_array(center))));
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_medians(SEXP x, SEXP slices, bool na_rm) {
+SEXP cpp_root_mean_squares(SEXP x, SEXP slices) {
   const Array values = as_array(x);
-  return to_vector(cast(medians(values, as_slices(slices), na_rm), result_type("real", values)));
+  return to_vector(cast(root_mean_squares(values, as_slices(slices)), real_type_of(values)));
 }

@@ -92,7 +92,14 @@ void download(const Array& x, void* data, DType host_type) {
 
 std::vector<double> download_doubles(const Array& x) {
   std::vector<double> values(x.size());
-  download(x, values.data(), DType::float64);
+  if (is_real(x.type())) {
+    download(x, values.data(), DType::float64);
+  } else {
+    std::vector<int> whole(x.size());
+    download(x, whole.data(), x.type());
+    std::transform(whole.begin(), whole.end(), values.begin(),
+                   [](int value) { return convert<double>(value); });
+  }
   return values;
 }
 

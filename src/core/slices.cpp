@@ -1,6 +1,7 @@
 #include "core/slices.h"
 
 #include "common/error.h"
+#include "common/settings.h"
 #include "core/elementwise.h"
 #include "core/indexing.h"
 #include "core/reduce.h"
@@ -8,6 +9,9 @@
 
 namespace fusemat {
 namespace {
+
+// On a GPU a wait takes about as long as the pass that counts this many values.
+constexpr Index worth_a_wait = 1 << 23;
 
 Array select(const Array& test, const Array& yes, const Array& no) {
   return apply(Op::Select, {test, yes, no});
@@ -73,6 +77,20 @@ Array variances(const Array& x, const Slices& slices, bool na_rm, std::optional<
   if (na_rm) squares = squares + *center * 0.0;
   const Array freedom = slices.sizes(x, na_rm) - number(x, 1);
   return select(apply(Op::Greater, {freedom, number(x, 0)}), squares / freedom, unknown);
+}
+
+Array root_mean_squares(const Array& x, const Slices& slices) {
+  const Array squares = apply(Op::Square, {cast(x, DType::float64)});
+  const auto over_present = [&](bool na_rm) {
+    const Array one = number(x, 1);
+    const Array totals = slices.reduce(squares, {Reducer::sum, na_rm}, DType::float64);
+    return apply(Op::Sqrt, {totals / apply(Op::Larger, {slices.sizes(x, na_rm) - one, one})});
+  };
+  if (take_path("assume_complete", x.card().properties().is_host() || x.size() >= worth_a_wait)) {
+    Array roots = over_present(false);
+    if (!is_missing(reduce_to_scalar(roots, Reducer::max))) return roots;
+  }
+  return over_present(true);
 }
 
 Array medians(const Array& x, const Slices& slices, bool na_rm) {

@@ -48,6 +48,9 @@ class Slices {
 // Doubles. Deviations are taken from the mean, or from `center`, so a large one costs no digits.
 Array variances(const Array& x, const Slices& slices, bool na_rm, std::optional<Array> center);
 
+// What scale() divides by, as doubles: over the values present, with one degree of freedom fewer.
+Array root_mean_squares(const Array& x, const Slices& slices);
+
 // Doubles; NA for a slice that has no value to offer, or has a missing one that is not removed.
 Array medians(const Array& x, const Slices& slices, bool na_rm);
 

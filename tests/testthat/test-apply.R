@@ -5,7 +5,7 @@ for_each_card(function(card) {
       apply, sample_matrices(),
       MARGIN = 1:2, FUN = reductions, na.rm = c(FALSE, TRUE), tolerance = 1e-14
     )
-    others <- list(which.min, which.max, length, rank, quantile, cumsum, cummax, sqrt, "sum")
+    others <- c(reductions, which.min, which.max, length, rank, quantile, cumsum, cummax, sqrt)
     expect_all_like_base(apply, sample_matrices(), MARGIN = 1:2, FUN = others, tolerance = 1e-14)
     expect_all_like_base(apply, sample_matrices(), MARGIN = c(1, -2), FUN = list(sort))
     expect_like_base(function(x) apply(x, 2, sum), matrix(c(.Machine$integer.max, 1:3), 2))
@@ -49,7 +49,9 @@ for_each_card(function(card) {
     expect_all_like_base(apply, list(m, named), MARGIN = 1, FUN = functions, tolerance = 1e-12)
     expect_like_base(function(x) apply(x, "case", function(v) c(v["b"] - v["e"], 0)), named)
     x <- gpuarray(m)
-    for (f in functions) expect_lt(growth(card, "kernels", materialize(apply(x, 1, f))), 30)
+    for (f in functions) {
+      expect_lt(growth(card, "kernels", materialize(apply(x, 1, f))), 30, label = deparse1(f))
+    }
   })
 
   test_that("any other function gives base R's result", {

@@ -2,7 +2,8 @@ for_each_card(function(card) {
   groupings <- list(
     c(2L, 1L, 2L, 3L, 1L, 2L), c(7L, -2L, 7L, NA, 40L, 40L), c(TRUE, FALSE, NA, TRUE, TRUE, FALSE),
     c(3, 1, 3, 1e9, 1, 1), c(0.5, NaN, 0.5, NA, -Inf, 0), c(2, 2, 4, 4, 4, 9), rep(NA_integer_, 6),
-    c(.Machine$integer.max, -.Machine$integer.max, 0L, 0L, 1L, 1L)
+    c(.Machine$integer.max, -.Machine$integer.max, 0L, 0L, 1L, 1L),
+    c(9L, 2L, 9L, 1024L, 2L, 2L), c(1L, 2L, 1L, 1025L, 2L, 2L)
   )
   labels <- list(c("b", "a", "b", "c", "a", "a"), factor(c(3, 1, 3, NA, 1, 1), 4:1))
 

@@ -23,7 +23,10 @@ for_each_card(function(card) {
   test_that("scale matches base R, with its attributes", {
     inputs <- c(sample_matrices(), list(c(a = 1, b = 4, c = 2), matrix(0, 0, 3), matrix(0.1, 7, 3)))
     choices <- list(TRUE, FALSE, c(x = 1, y = 2, z = 4))
-    expect_all_like_base(scale, inputs, center = choices, scale = choices, tolerance = 1e-14)
+    for (assumes in c(FALSE, TRUE)) {
+      local_paths(assume_complete = assumes)
+      expect_all_like_base(scale, inputs, center = choices, scale = choices, tolerance = 1e-14)
+    }
     expect_like_base(function(x) scale(x, colMeans(x), apply(x, 2, sd)), diag(3), tolerance = 1e-14)
     expect_like_base(scale, as.matrix(trees), wrap = gpumat, tolerance = 1e-12)
     m <- to_float(random_matrix(50, 3))

@@ -10,7 +10,9 @@ for_each_card(function(card) {
         name, numeric_matrices(),
         na.rm = c(FALSE, TRUE), useNames = TRUE, tolerance = 1e-14
       )
+      expect_all_like_base(name, lapply(sample_matrices(), unname), tolerance = 1e-14)
     }
+    expect_named(colVars(gpuarray(trees)), names(trees))
     m <- as.matrix(mtcars)
     expect_like_base(function(x) rowMedians(x, useNames = FALSE), m, wrap = gpumat)
     expect_like_base(function(x) colVars(x, dim. = 2:3), c(1, 2, 4, 8, 0, 3))

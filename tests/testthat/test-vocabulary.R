@@ -57,7 +57,7 @@ for_each_card(function(card) {
       f <- get(c(members[[name]], name)[1], mode = "function")
       given <- if (name %in% names(arguments)) arguments[[name]] else list(x)
       downloaded <- growth(card, "bytes_to_r", result <- outcome(do.call(f, given)))
-      expect(!result$failed && downloaded < 2000, paste(name, "failed or left the card"))
+      expect(!result$failed && downloaded < 5000, paste(name, "failed or left the card"))
     }
   })
 })

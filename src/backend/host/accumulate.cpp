@@ -75,12 +75,16 @@ void accumulate_run(Reduction reduction, Accumulator& total, const void* values,
 void accumulate_rows(Reduction reduction, Accumulator* totals, const View& values, Index position) {
   specialised(reduction, values.type, [&](auto make, auto zero) {
     using T = decltype(zero);
-    for (Index row = 0; row < values.rows; ++row) {
-      Accumulator local = totals[row];
-      for (Index col = 0; col < values.cols; ++col) {
-        make().add(local, values.as<T>()[row + col * values.ld], position + col);
+    for (Index col = 0; col < values.cols; ++col) {
+      const T* column = values.as<T>() + col * values.ld;
+      for (Index row = 0, rows = values.rows; row < rows; ++row) {
+        // Most values lose to the best so far, and a missing one fails this test.
+        const double x = convert<double>(column[row]);
+        if (make().locates() &&
+            (make().minimises() ? x > totals[row].value : x < totals[row].value))
+          continue;
+        make().add(totals[row], column[row], position + col);
       }
-      totals[row] = local;
     }
   });
 }
