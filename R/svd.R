@@ -7,7 +7,8 @@
 #' @section Memory:
 #' A tall or wide matrix takes at most one copy beside the result, and about eight of the square on
 #' its shorter side. A square one takes three copies, four on a GPU, and the library's workspace,
-#' which is three more on the host.
+#' which is three more on the host. A nearly singular one takes up to six on a GPU, and the
+#' workspace of [eigen()].
 #'
 #' @param x A matrix on a card.
 #' @param nu,nv How many left and right vectors to return.

@@ -26,7 +26,8 @@ of a large matrix, \code{\link[=svds]{svds()}} is faster.
 
 A tall or wide matrix takes at most one copy beside the result, and about eight of the square on
 its shorter side. A square one takes three copies, four on a GPU, and the library's workspace,
-which is three more on the host.
+which is three more on the host. A nearly singular one takes up to six on a GPU, and the
+workspace of \code{\link[=eigen]{eigen()}}.
 }
 
 \examples{

@@ -19,11 +19,6 @@ std::vector<Triangular> transposed(std::vector<Triangular> factors) {
   return factors;
 }
 
-Array signs(const Array& x) {
-  const Array zero = constant_like(x, 0);
-  return where(apply(Op::Less, {x, zero}), constant_like(x, -1), constant_like(x, 1));
-}
-
 // A lower bound on the 1-norm of the inverse, by Hager's ascent over the columns with Higham's
 // safeguard (ACM Transactions on Mathematical Software 14, 1988). Not finite if a solve overflows.
 double inverse_norm(Card& card, const std::vector<Triangular>& factors) {
@@ -40,7 +35,7 @@ double inverse_norm(Card& card, const std::vector<Triangular>& factors) {
   if (n == 1) return estimate;
   Index column = -1;
   for (int climb = 0; climb < max_climbs && is_finite(estimate); ++climb) {
-    const Array slopes = magnitude(solve(adjoint, signs(image)));
+    const Array slopes = magnitude(solve(adjoint, signs_of(image)));
     const double steepest = reduce_to_scalar(slopes, Reducer::max);
     if (!is_finite(steepest)) return steepest;
     if (column >= 0 && download_scalar(block(slopes, column, 0, {1, 1})) == steepest) break;
@@ -76,12 +71,12 @@ Array growing_signs(const Array& r) {
       return borrow(card, rest) +
              transpose(block(r, k, k + 1, {1, later})) * ((sign - sum) / block(r, k, k, {1, 1}));
     };
-    const Array greedy = signs(sum * -1.0);
+    const Array greedy = signs_of(sum * -1.0);
     const Array gain = reduce(magnitude(advanced(greedy * -1.0)) - magnitude(advanced(greedy)),
                               Sink::whole, {Reducer::sum, false}, r.type());
     const Array loss = magnitude(greedy - sum) - magnitude(greedy + sum);
     const View sign = chosen.view().block(k, 0, 1, 1);
-    store_into(sign, greedy * signs(loss - gain));
+    store_into(sign, greedy * signs_of(loss - gain));
     store_into(rest, advanced(borrow(card, sign)));
   }
   return std::move(chosen).finish();

@@ -10,7 +10,12 @@
 
 namespace fusemat::linalg {
 
-Lu::Lu(const Array& x) { factorise(x.card(), writable_copy(as_real(x))); }
+Lu::Lu(const Array& x) {
+  Dense factors = writable_copy(as_real(x));
+  // cuSOLVER can turn NaN into numbers.
+  if (is_gpu(x.card())) lost_ = norm(borrow(x.card(), factors.view()), Norm::largest) * 0;
+  factorise(x.card(), std::move(factors));
+}
 
 Lu::Lu(const Array& x, const char* name) {
   Dense factors = writable_copy(as_real(x));
@@ -43,6 +48,7 @@ void Lu::require_no_zero_pivot() const {
 
 Determinant Lu::determinant() const {
   require_square(packed_, "x");
+  if (is_missing(lost_)) return {lost_, 1};
   Determinant result{0, sign_};
   if (packed_.size() == 0) return result;
   for (const double pivot : download_doubles(diagonal(packed_))) {

@@ -21,7 +21,8 @@ inline std::vector<Triangular> lu_triangles(const View& packed) {
 // x[order, ] = l u.
 class Lu {
  public:
-  // A singular x is factorised all the same. This one passes missing values on, and has no norm.
+  // A singular x is factorised all the same. This one passes missing values on to the determinant,
+  // and has no norm.
   explicit Lu(const Array& x);
   // Throws unless x is finite.
   Lu(const Array& x, const char* name);
@@ -43,6 +44,7 @@ class Lu {
   double one_norm_ = na<double>();
   Index zero_pivot_ = 0;
   int sign_ = 1;
+  double lost_ = 0;  // NA or NaN if the factors may not show that x was not finite.
 };
 
 }  // namespace fusemat::linalg

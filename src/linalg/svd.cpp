@@ -7,6 +7,7 @@
 
 #include "linalg/cholesky_qr.h"
 #include "linalg/norm.h"
+#include "linalg/polar.h"
 #include "linalg/product.h"
 #include "linalg/qr.h"
 #include "linalg/working.h"
@@ -49,40 +50,46 @@ std::optional<Svd> decompose(const Array& x, bool vectors, const Method& method)
   Dense u(card, x.type(), {x.rows(), vectors ? n : 0});
   Dense vt(card, x.type(), {vectors ? n : 0, n});
   if (!method(copy.view(), SvdViews{d.view(), u.view(), vt.view()})) return std::nullopt;
-  // The polar method finds the values as eigenvalues, so rounding can take a zero below zero.
-  const Array values = std::move(d).finish();
-  const Array zero = constant_like(values, 0);
-  return Svd{snapshot(where(apply(Op::LessEqual, {values, zero}), zero, values)),
-             std::move(u).finish(), transpose(std::move(vt).finish())};
+  return Svd{std::move(d).finish(), std::move(u).finish(), transpose(std::move(vt).finish())};
 }
 
-// Empty unless the result is accurate. x is not zero.
-std::optional<Svd> quick_svd(const Array& x, bool vectors) {
-  // With a norm near 1 it does not matter whether the perturbation is relative or absolute, which
+// The first result of the fast methods that proves accurate. x is not zero.
+std::optional<Svd> fast_svd(const Array& x, bool vectors) {
+  Card& card = x.card();
+  // With a norm near 1 it does not matter whether a perturbation is relative or absolute, which
   // cuSOLVER does not say.
   const double unit = std::ldexp(1.0, -std::ilogb(norm(x, Norm::frobenius)) - 1);
-  auto parts = decompose(x * unit, vectors, [&](const View& a, const SvdViews& out) {
-    const double perturbation = std::fabs(solver(x.card()).quick_svd(a, out));
+  const auto checked = [&](std::optional<Svd> parts) {
+    if (!parts) return parts;
+    // Polar methods find the values as eigenvalues, so rounding can take a zero below zero.
+    const Array zero = constant_like(parts->d, 0);
+    parts->d = snapshot(where(apply(Op::LessEqual, {parts->d, zero}), zero, parts->d * (1 / unit)));
+    return is_accurate(x, *parts) ? parts : std::nullopt;
+  };
+  const auto quick = [&](const View& a, const SvdViews& out) {
+    const double perturbation = std::fabs(solver(card).quick_svd(a, out));
     return is_finite(perturbation) &&
-           perturbation <= rounding_level(x) * norm(borrow(x.card(), out.values), Norm::largest);
-  });
-  if (parts) parts->d = parts->d * (1 / unit);
-  return parts && is_accurate(x, *parts) ? parts : std::nullopt;
+           perturbation <= rounding_level(x) * norm(borrow(card, out.values), Norm::largest);
+  };
+  const bool polar = take_path("polar_svd", is_gpu(card) && x.cols() >= 128);
+  // A cross product in float cannot tell a singular matrix from an ordinary one.
+  const bool doomed =
+      take_path("dependence_test", polar && x.type() == DType::float64) && has_dependent_columns(x);
+  if (!doomed && take_path("quick_svd", !is_gpu(card) || x.cols() >= 32)) {
+    if (auto parts = checked(decompose(x * unit, vectors, quick))) return parts;
+  }
+  return polar ? checked(polar_svd(x * unit)) : std::nullopt;
 }
 
-// The thin decomposition of a matrix that is not wide, by the library.
-Svd library_svd(const Array& x, bool vectors) {
-  Card& card = x.card();
+// The thin decomposition of a matrix that is not wide, without a QR first.
+Svd direct_svd(const Array& x, bool vectors) {
   const double size = finite_size(x, "x");
   const double scale = safe_scale(size, x.type());
   const Array scaled = x * scale;
-  std::optional<Svd> parts;
-  if (size > 0 && take_path("quick_svd", !is_gpu(card) || x.cols() >= 32)) {
-    parts = quick_svd(scaled, vectors);
-  }
+  std::optional<Svd> parts = size > 0 ? fast_svd(scaled, vectors) : std::nullopt;
   if (!parts) {
     parts = decompose(scaled, vectors, [&](const View& a, const SvdViews& out) {
-      return solver(card).gesvd(a, out) == 0;
+      return solver(x.card()).gesvd(a, out) == 0;
     });
   }
   if (!parts) fail(convergence_error, "the singular value decomposition did not converge");
@@ -95,14 +102,14 @@ Array first_columns(const Array& x, Index count) { return block(x, 0, 0, {x.rows
 Svd svd_after_qr(const Array& x, Index nu, bool vectors) {
   const Index n = x.cols();
   if (const auto factors = nu <= n ? cholesky_qr(x) : std::nullopt) {
-    Svd parts = library_svd(factors->r, vectors);
+    Svd parts = direct_svd(factors->r, vectors);
     parts.u = product(factors->basis, product(factors->correction, first_columns(parts.u, nu)));
     return parts;
   }
   // R's elements can overflow where those of x do not.
   const double scale = safe_scale(finite_size(x, "x"), x.type());
   const Reflectors q = householder_qr(x * scale, Packing::lapack);
-  Svd parts = library_svd(snapshot(r_factor(q.packed, n)), vectors);
+  Svd parts = direct_svd(snapshot(r_factor(q.packed, n)), vectors);
   Dense u = writable_copy(identity(x.card(), x.type(), {x.rows(), nu}));
   if (const Index kept = std::min(nu, n); kept > 0) {
     store_into(u.view().block(0, 0, n, kept), first_columns(parts.u, kept));
@@ -132,7 +139,7 @@ Svd svd(const Array& x, Index nu, Index nv) {
   const bool pays = m >= 2 * n && (is_gpu(x.card()) || x.size() >= 1 << 17);
   const Svd parts = nu > n || (m > n && take_path("svd_after_qr", pays))
                         ? svd_after_qr(real, nu, vectors)
-                        : library_svd(real, vectors);
+                        : direct_svd(real, vectors);
   return {parts.d, first_columns(parts.u, nu), first_columns(parts.v, nv)};
 }
 

@@ -39,6 +39,11 @@ inline Array where(const Array& test, const Array& yes, const Array& no) {
 }
 inline Array magnitude(const Array& x) { return apply(Op::Abs, {x}); }
 inline Array is_zero(const Array& x) { return apply(Op::Equal, {x, constant_like(x, 0)}); }
+// -1 or 1, which 0 counts as.
+inline Array signs_of(const Array& x) {
+  return where(apply(Op::Less, {x, constant_like(x, 0)}), constant_like(x, -1),
+               constant_like(x, 1));
+}
 inline Array scale_columns(const Array& x, const Array& factors) {
   return x * repeat_as_rows(factors, x.rows());
 }

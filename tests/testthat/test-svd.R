@@ -1,4 +1,4 @@
-svd_paths <- c("quick_svd", "svd_after_qr", "cholesky_qr")
+svd_paths <- c("quick_svd", "svd_after_qr", "cholesky_qr", "polar_svd", "dependence_test")
 
 for_each_card(function(card) {
   test_that("svd() has base R's parts, for every shape and number of vectors", {
@@ -33,6 +33,28 @@ for_each_card(function(card) {
         expect_close(svd(gpuarray(x, type), 0, 0)$d, svd(x)$d, 100 * precision[[type]])
       }
     })
+  })
+
+  test_that("the polar method is accepted for singular matrices", {
+    local_paths(quick_svd = FALSE, svd_after_qr = FALSE)
+    decomposed <- function(x, polar) {
+      local_paths(polar_svd = polar)
+      back(svd(x))
+    }
+    matrices <- list(
+      centred = scale(random_matrix(60, 60), scale = FALSE)[, ],
+      low_rank = random_matrix(70, 4) %*% random_matrix(4, 50), regular = random_matrix(40, 40)
+    )
+    for (type in names(precision)) {
+      for (name in names(matrices)) {
+        x <- in_type(matrices[[name]], type)
+        parts <- decomposed(gpuarray(x, type), TRUE)
+        expect_false(identical(parts, decomposed(gpuarray(x, type), FALSE)), info = name)
+        expect_rounding(parts$u %*% (parts$d * t(parts$v)) - x, norm(x), type, name)
+        expect_orthonormal(parts$u, type, name)
+        expect_close(parts$d, svd(x)$d, 30 * precision[[type]])
+      }
+    }
   })
 
   test_that("bad input is an error on every path", {
