@@ -273,35 +273,35 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_norm
-double cpp_norm(SEXP x, std::string letter);
+double cpp_norm(SEXP x, const std::string& letter);
 RcppExport SEXP _fusemat_cpp_norm(SEXP xSEXP, SEXP letterSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::string >::type letter(letterSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type letter(letterSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_norm(x, letter));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_rcond
-double cpp_rcond(SEXP x, std::string letter);
+double cpp_rcond(SEXP x, const std::string& letter);
 RcppExport SEXP _fusemat_cpp_rcond(SEXP xSEXP, SEXP letterSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::string >::type letter(letterSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type letter(letterSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_rcond(x, letter));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_triangular_rcond
-double cpp_triangular_rcond(SEXP x, bool upper, std::string letter);
+double cpp_triangular_rcond(SEXP x, bool upper, const std::string& letter);
 RcppExport SEXP _fusemat_cpp_triangular_rcond(SEXP xSEXP, SEXP upperSEXP, SEXP letterSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
-    Rcpp::traits::input_parameter< std::string >::type letter(letterSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type letter(letterSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_triangular_rcond(x, upper, letter));
     return rcpp_result_gen;
 END_RCPP
@@ -393,7 +393,7 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_qr_coef
-SEXP cpp_qr_coef(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, std::vector<int> pivot);
+SEXP cpp_qr_coef(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, const std::vector<int>& pivot);
 RcppExport SEXP _fusemat_cpp_qr_coef(SEXP packedSEXP, SEXP tauSEXP, SEXP rankSEXP, SEXP lapackSEXP, SEXP ySEXP, SEXP pivotSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
@@ -402,18 +402,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type rank(rankSEXP);
     Rcpp::traits::input_parameter< bool >::type lapack(lapackSEXP);
     Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
-    Rcpp::traits::input_parameter< std::vector<int> >::type pivot(pivotSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type pivot(pivotSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_qr_coef(packed, tau, rank, lapack, y, pivot));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_take_columns
-SEXP cpp_take_columns(SEXP x, std::vector<int> order);
+SEXP cpp_take_columns(SEXP x, const std::vector<int>& order);
 RcppExport SEXP _fusemat_cpp_take_columns(SEXP xSEXP, SEXP orderSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< std::vector<int> >::type order(orderSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type order(orderSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_take_columns(x, order));
     return rcpp_result_gen;
 END_RCPP
@@ -467,14 +467,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_leading_eigen
-SEXP cpp_leading_eigen(SEXP x, bool upper, int k, std::string which);
+SEXP cpp_leading_eigen(SEXP x, bool upper, int k, const std::string& which);
 RcppExport SEXP _fusemat_cpp_leading_eigen(SEXP xSEXP, SEXP upperSEXP, SEXP kSEXP, SEXP whichSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< bool >::type upper(upperSEXP);
     Rcpp::traits::input_parameter< int >::type k(kSEXP);
-    Rcpp::traits::input_parameter< std::string >::type which(whichSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type which(whichSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_leading_eigen(x, upper, k, which));
     return rcpp_result_gen;
 END_RCPP

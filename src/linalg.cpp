@@ -143,13 +143,15 @@ SEXP cpp_determinant(SEXP x) {
 }
 
 // [[Rcpp::export(rng = false)]]
-double cpp_norm(SEXP x, std::string letter) { return norm(as_array(x), norm_named(letter)); }
+double cpp_norm(SEXP x, const std::string& letter) { return norm(as_array(x), norm_named(letter)); }
 
 // [[Rcpp::export(rng = false)]]
-double cpp_rcond(SEXP x, std::string letter) { return rcond(as_array(x), norm_named(letter)); }
+double cpp_rcond(SEXP x, const std::string& letter) {
+  return rcond(as_array(x), norm_named(letter));
+}
 
 // [[Rcpp::export(rng = false)]]
-double cpp_triangular_rcond(SEXP x, bool upper, std::string letter) {
+double cpp_triangular_rcond(SEXP x, bool upper, const std::string& letter) {
   return triangular_rcond(as_array(x), triangle_of(upper), norm_named(letter));
 }
 
@@ -200,13 +202,14 @@ SEXP cpp_qr_project(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, bool o
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_qr_coef(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y, std::vector<int> pivot) {
+SEXP cpp_qr_coef(SEXP packed, SEXP tau, int rank, bool lapack, SEXP y,
+                 const std::vector<int>& pivot) {
   const QrOperands operands(packed, tau, rank, lapack, y);
   return to_matrix(qr_coefficients(operands.q, operands.y, rank, pivot));
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_take_columns(SEXP x, std::vector<int> order) {
+SEXP cpp_take_columns(SEXP x, const std::vector<int>& order) {
   return to_matrix(take_columns(as_array(x), order));
 }
 
@@ -232,7 +235,7 @@ SEXP cpp_eigen(SEXP x, bool symmetric, bool vectors) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_leading_eigen(SEXP x, bool upper, int k, std::string which) {
+SEXP cpp_leading_eigen(SEXP x, bool upper, int k, const std::string& which) {
   Effort effort;
   const Eigen parts = leading_eigen(as_array(x), triangle_of(upper), k, which_named(which), effort);
   return Parts({"values", "vectors", "nconv", "niter", "nops"})
