@@ -78,7 +78,7 @@ void multiply_by_transpose(Card& card, const Triangular& x, const View& c) {
 
 Array chol(const Array& x, Triangle triangle) {
   require_square(x, "x");
-  const Array real = as_real(x);
+  Array real = as_real(x);
   if (x.size() == 0) return real;
   Card& card = x.card();
   Dense factor(card, real.type(), x.shape());
@@ -97,7 +97,7 @@ Array chol(const Array& x, Triangle triangle) {
 
 Array chol2inv(const Array& r) {
   require_square(r, "x");
-  const Array real = as_real(r);
+  Array real = as_real(r);
   if (r.size() == 0) return real;
   Card& card = r.card();
   if (inverts_by_products(card, r.rows())) {

@@ -37,7 +37,7 @@ bool nearly_equal(const Array& target, const Array& current, double tolerance) {
 }  // namespace
 
 Array diagonal_matrix(const Array& values, Shape shape) {
-  const Array zero = constant(values.card(), values.type(), 0, shape);
+  Array zero = constant(values.card(), values.type(), 0, shape);
   if (shape.size() == 0) return zero;
   if (values.size() == 0) fail(Error::shape, "'x' must have positive length");
   const Array by_row = recycle(recycle(values, {shape.rows, 1}), shape);
