@@ -265,6 +265,22 @@ cpp_triangle_mask <- function(card, rows, cols, upper, diagonal) {
     .Call(`_fusemat_cpp_triangle_mask`, card, rows, cols, upper, diagonal)
 }
 
+cpp_usual_rep <- function(x, times, each) {
+    .Call(`_fusemat_cpp_usual_rep`, x, times, each)
+}
+
+cpp_usual_matrix <- function(x, nrow, ncol, byrow) {
+    .Call(`_fusemat_cpp_usual_matrix`, x, nrow, ncol, byrow)
+}
+
+cpp_usual_diff <- function(x, lag, differences) {
+    .Call(`_fusemat_cpp_usual_diff`, x, lag, differences)
+}
+
+cpp_usual_outer <- function(x, y, name) {
+    .Call(`_fusemat_cpp_usual_outer`, x, y, name)
+}
+
 cpp_reduce_slices <- function(x, slices, reducer, na_rm, type) {
     .Call(`_fusemat_cpp_reduce_slices`, x, slices, reducer, na_rm, type)
 }

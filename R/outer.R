@@ -25,7 +25,15 @@ setGeneric("outer")
 setGeneric("%o%")
 
 set_binary_method("outer", function(X, Y, FUN = "*", ...) {
+  usual <- if (...length() == 0) cpp_usual_outer(X, Y, FUN)
+  if (!is.null(usual)) {
+    return(usual)
+  }
   if (!identical(FUN, "*")) FUN <- match.fun(FUN)
+  outer_product(X, Y, FUN = FUN, ...)
+})
+
+outer_product <- function(X, Y, FUN, ...) {
   if (!all_operands(X, Y)) {
     what <- "outer() with this operand"
     return(base::outer(fall_back(X, what), fall_back(Y, what), FUN, ...))
@@ -36,7 +44,7 @@ set_binary_method("outer", function(X, Y, FUN = "*", ...) {
   dim(result) <- c(outer_extents(X), outer_extents(Y))
   if (has_labels(X) || has_labels(Y)) dimnames(result) <- c(outer_labels(X), outer_labels(Y))
   result
-})
+}
 
 # Base R's default is a matrix product, which is never an integer.
 real_product <- function(x, y, ...) {

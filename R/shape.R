@@ -21,11 +21,16 @@ NULL
 #' @rdname shape
 #' @export
 rep.gpuarray <- function(x, times = 1, length.out = NA, each = 1, ...) {
+  usual <- if (missing(length.out)) cpp_usual_rep(x, times, each)
+  if (is.null(usual)) repeat_elements(x, times, length.out, each) else usual
+}
+
+repeat_elements <- function(x, times, length.out, each) {
   if (!cpp_is_operand(x)) {
     return(redispatch(rep, "rep()", x, times = times, length.out = length.out, each = each))
   }
-  size <- if (missing(length.out)) NA else first_count(length.out, "length.out")
-  each <- if (missing(each)) 1 else first_count(each, "each")
+  size <- first_count(length.out, "length.out")
+  each <- first_count(each, "each")
   if (is.na(each)) each <- 1
   if (length(x) == 0) {
     return(if (isTRUE(size > 0)) `length<-`(as_value(x), size) else as_value(x))
@@ -91,7 +96,10 @@ rep.int.gpuarray <- function(x, times) {
 
 #' @rdname shape
 #' @export
-rev.gpuarray <- function(x) rev.default(as_value(x))
+rev.gpuarray <- function(x) {
+  x <- as_value(x)
+  if (length(x) == 0) x else `[.gpuarray`(x, length(x):1) # nolint: seq_linter.
+}
 
 # The methods for plain vectors and arrays need nothing but subscripts.
 
@@ -112,8 +120,13 @@ subset.gpuarray <- function(x, ...) UseMethod("subset", if (is.matrix(x)) base::
 #' @rdname shape
 #' @export
 diff.gpuarray <- function(x, lag = 1L, differences = 1L, ...) {
+  usual <- cpp_usual_diff(x, lag, differences)
+  if (is.null(usual)) lagged_differences(x, lag, differences) else usual
+}
+
+lagged_differences <- function(x, lag, differences) {
   if (!cpp_is_operand(x)) {
-    return(redispatch(diff, "diff()", x, lag, differences, ...))
+    return(redispatch(diff, "diff()", x, lag, differences))
   }
   if (!is_positive_count(lag) || !is_positive_count(differences)) {
     abort("argument", "'lag' and 'differences' must be integers >= 1")
@@ -145,15 +158,26 @@ setMethod("drop", "on_card", function(x) base::drop(as_value(x)))
 #' @export
 setMethod("matrix", "on_card", function(data = NA, nrow = 1, ncol = 1, byrow = FALSE,
                                         dimnames = NULL) {
+  usual <- if (is.null(dimnames)) {
+    cpp_usual_matrix(data, if (!missing(nrow)) nrow, if (!missing(ncol)) ncol, byrow)
+  }
+  if (!is.null(usual)) {
+    return(usual)
+  }
+  given <- list(nrow = nrow, ncol = ncol)[!c(missing(nrow), missing(ncol))]
+  fill_matrix(data, given, byrow, dimnames)
+})
+
+# `given` holds those of `nrow` and `ncol` that were given.
+fill_matrix <- function(data, given, byrow, dimnames) {
   if (!cpp_is_operand(data)) {
-    given <- list(nrow = nrow, ncol = ncol)[!c(missing(nrow), missing(ncol))]
     copy <- fall_back(data, "matrix()")
     return(do.call(base::matrix, c(list(copy, byrow = byrow, dimnames = dimnames), given)))
   }
   size <- length(data)
-  cols <- matrix_extent(ncol, "ncol")
-  rows <- if (missing(nrow)) other_extent(size, cols, "nrow") else matrix_extent(nrow, "nrow")
-  if (missing(ncol) && !missing(nrow)) cols <- other_extent(size, rows, "ncol")
+  given <- if (length(given) == 0) list(ncol = 1) else Map(matrix_extent, given, names(given))
+  rows <- if (is.null(given$nrow)) other_extent(size, given$ncol, "nrow") else given$nrow
+  cols <- if (is.null(given$ncol)) other_extent(size, rows, "ncol") else given$ncol
   if (size > 1 && ((rows * cols) %% size != 0 || rows * cols == 0)) {
     warn_about_filling(size, c(rows, cols))
   }
@@ -162,7 +186,7 @@ setMethod("matrix", "on_card", function(data = NA, nrow = 1, ncol = 1, byrow = F
   attr(values, "dim") <- c(rows, cols)
   if (length(dimnames) > 0) attr(values, "dimnames") <- dimnames
   values
-})
+}
 
 matrix_extent <- function(x, name) {
   if (!is.numeric(x)) abort("shape", "non-numeric matrix extent")

@@ -777,6 +777,55 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_usual_rep
+SEXP cpp_usual_rep(SEXP x, SEXP times, SEXP each);
+RcppExport SEXP _fusemat_cpp_usual_rep(SEXP xSEXP, SEXP timesSEXP, SEXP eachSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type each(eachSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_usual_rep(x, times, each));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_usual_matrix
+SEXP cpp_usual_matrix(SEXP x, SEXP nrow, SEXP ncol, SEXP byrow);
+RcppExport SEXP _fusemat_cpp_usual_matrix(SEXP xSEXP, SEXP nrowSEXP, SEXP ncolSEXP, SEXP byrowSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type nrow(nrowSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type ncol(ncolSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type byrow(byrowSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_usual_matrix(x, nrow, ncol, byrow));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_usual_diff
+SEXP cpp_usual_diff(SEXP x, SEXP lag, SEXP differences);
+RcppExport SEXP _fusemat_cpp_usual_diff(SEXP xSEXP, SEXP lagSEXP, SEXP differencesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type lag(lagSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type differences(differencesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_usual_diff(x, lag, differences));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_usual_outer
+SEXP cpp_usual_outer(SEXP x, SEXP y, SEXP name);
+RcppExport SEXP _fusemat_cpp_usual_outer(SEXP xSEXP, SEXP ySEXP, SEXP nameSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type name(nameSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_usual_outer(x, y, name));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_reduce_slices
 SEXP cpp_reduce_slices(SEXP x, SEXP slices, const std::string& reducer, bool na_rm, const std::string& type);
 RcppExport SEXP _fusemat_cpp_reduce_slices(SEXP xSEXP, SEXP slicesSEXP, SEXP reducerSEXP, SEXP na_rmSEXP, SEXP typeSEXP) {
@@ -1164,6 +1213,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_repeat", (DL_FUNC) &_fusemat_cpp_repeat, 4},
     {"_fusemat_cpp_cell_numbers", (DL_FUNC) &_fusemat_cpp_cell_numbers, 4},
     {"_fusemat_cpp_triangle_mask", (DL_FUNC) &_fusemat_cpp_triangle_mask, 5},
+    {"_fusemat_cpp_usual_rep", (DL_FUNC) &_fusemat_cpp_usual_rep, 3},
+    {"_fusemat_cpp_usual_matrix", (DL_FUNC) &_fusemat_cpp_usual_matrix, 4},
+    {"_fusemat_cpp_usual_diff", (DL_FUNC) &_fusemat_cpp_usual_diff, 3},
+    {"_fusemat_cpp_usual_outer", (DL_FUNC) &_fusemat_cpp_usual_outer, 3},
     {"_fusemat_cpp_reduce_slices", (DL_FUNC) &_fusemat_cpp_reduce_slices, 5},
     {"_fusemat_cpp_slice_statistic", (DL_FUNC) &_fusemat_cpp_slice_statistic, 4},
     {"_fusemat_cpp_margin_statistic", (DL_FUNC) &_fusemat_cpp_margin_statistic, 3},

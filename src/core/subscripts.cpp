@@ -19,6 +19,8 @@ namespace {
 constexpr std::size_t small_slice_bytes = 1 << 20;
 // A value smaller than this is cheap to keep alive, and updates copy it.
 constexpr std::size_t small_source_bytes = 1 << 16;
+// Below this size a GPU works even places out in every cell sooner than it launches a kernel.
+constexpr Index few_cells = 1 << 22;
 
 Array compared(Op op, const Array& x, double y) { return apply(op, {x, constant_like(x, y)}); }
 
@@ -56,6 +58,18 @@ Array listed_places(Card& card, const Subscript& subscript, Index size) {
   if (subscript.count == 1) return cast(first, type);
   const Array counted = positions(card, {subscript.count, 1});
   return cast(counted * static_cast<double>(subscript.step) + first, type);
+}
+
+// A subscript's places for each cell of a result, in which it chooses rows or columns.
+Array places_in_cells(Card& card, const Subscript& subscript, Shape shape, bool down) {
+  if (subscript.is_even() && subscript.extent < max_int &&
+      take_path("places_in_cells", shape.size() < few_cells && !card.properties().is_host())) {
+    const Strides strides{subscript.first + 1, down ? subscript.step : 0,
+                          down ? 0 : subscript.step};
+    return cast(window(positions(card, {subscript.extent + 1, 1}), {shape, strides}), DType::int32);
+  }
+  const Array places = listed_places(card, subscript, subscript.extent);
+  return down ? recycle(places, shape) : repeat_as_rows(places, shape.rows);
 }
 
 Window window_of(const Subscript& rows, const Subscript& cols) {
@@ -179,9 +193,9 @@ Array extract(const Array& x, const Subscripts& subscripts) {
   } else if (subscripts.size() == 1) {
     slice = gather(x.reshaped({x.size(), 1}), rows.listed, constant_like(rows.listed, 1));
   } else {
-    slice = gather(x.reshaped({rows.extent, cols.extent}),
-                   recycle(listed_places(card, rows, rows.extent), {rows.count, cols.count}),
-                   repeat_as_rows(listed_places(card, cols, cols.extent), rows.count));
+    const Shape shape{rows.count, cols.count};
+    slice = gather(x.reshaped({rows.extent, cols.extent}), places_in_cells(card, rows, shape, true),
+                   places_in_cells(card, cols, shape, false));
   }
   detach_if_small(slice, x);
   return slice.reshaped({count, 1});

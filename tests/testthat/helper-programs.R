@@ -102,15 +102,13 @@ run_statement <- function(statement, sides, wrap, tolerance) {
   lenient <- any(lengths(operands) == 0)
   if (lenient) withr::local_options(fusemat.fallback = "silent")
   got <- outcome(eval(statement$code, sides$card))
-  if (want$failed || got$failed) {
-    return(if (want$failed != got$failed && !lenient) failure_text(got, want))
+  if (any(want$failed, got$failed)) {
+    return(if (all(want$failed != got$failed, !lenient)) failure_text(got, want))
   }
-  if (!same_layout(got$value, want$value)) {
+  alike <- same_layout(got$value, want$value)
+  if (!all(alike, statement$exact, is_tame(want$value))) {
     compared <- if (lenient) function(x) unname(c(x)) else identity
     return(mismatch(compared(got$value), compared(want$value), tolerance))
-  }
-  if (!statement$exact || !is_tame(want$value)) {
-    return(mismatch(got$value, want$value, tolerance))
   }
   sides$plain[[statement$target]] <- want$value
   sides$card[[statement$target]] <- as_variable(got$value, wrap)

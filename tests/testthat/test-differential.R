@@ -21,6 +21,7 @@ for_each_card(function(card) {
   test_that("so they do on the paths of large data", {
     set.seed(3)
     local_paths(undo_records = TRUE, index_on_host = FALSE, store_shared = TRUE)
+    local_paths(places_in_cells = TRUE)
     expect_same_programs(gpuarray, 1e-12)
   })
 })

@@ -1,6 +1,6 @@
 for_each_card(function(card) {
   labelled <- matrix(1:6, 2, dimnames = list(r = c("a", "b"), NULL))
-  inputs <- list(c(p = 1.5, q = NA, r = -2), c(50000L, 3L), TRUE, numeric(), labelled)
+  inputs <- list(c(p = 1.5, q = NA, r = -2), c(50000L, 3L), c(0.5, 2, 4), TRUE, numeric(), labelled)
 
   test_that("outer() follows base R", {
     local_function <- function(x, y, k) x - k * y
@@ -9,6 +9,7 @@ for_each_card(function(card) {
         info <- paste(deparse1(u), deparse1(v))
         where <- sample(list(1, 2, 1:2), 1)[[1]]
         expect_like_base(`%o%`, u, v, on_card = where, info = info)
+        expect_like_base(\(u, v) outer(u, v, "-"), u, v, on_card = where, info = info)
         expect_like_base(\(u, v) outer(u, v, ">"), u, v, wrap = as_reference, info = info)
         expect_like_base(\(u, v) outer(u, v, "local_function", k = 2L), u, v, info = info)
       }

@@ -1,7 +1,7 @@
 for_each_card(function(card) {
   named <- c(a = 1.5, b = NA, c = -3, d = 4)
   labelled <- matrix(c(1:11, NA), 4, dimnames = list(r = letters[1:4], c = LETTERS[1:3]))
-  inputs <- list(named, labelled, c(TRUE, NA), numeric(), 7L)
+  inputs <- list(named, labelled, c(TRUE, NA), numeric(), 7L, c(4, 1, 9, 2))
   with_arguments <- function(f, x, arguments, ...) {
     call <- function(x) do.call(f, c(list(x), arguments))
     expect_like_base(call, x, info = paste(f, deparse1(x), deparse1(arguments)), ...)

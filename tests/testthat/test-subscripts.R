@@ -26,7 +26,7 @@ for_each_card(function(card) {
     if (is.character(index) || is.null(index) || is.object(index)) {
       return()
     }
-    local_paths(index_on_host = FALSE)
+    local_paths(index_on_host = FALSE, places_in_cells = TRUE)
     expect_like_base(f, x, index, ..., on_card = 1:2, info = paste(info, "on the card"))
   }
   all_indices <- c(usual_indices, unusual_indices, text_indices, list(NULL, factor(c("q", "p"))))
