@@ -35,22 +35,17 @@ setGeneric("apply")
 setMethod("apply", "on_card", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   f <- match.fun(FUN)
   x <- as_value(X)
-  name <- if (...length() == 0 && isTRUE(simplify)) rule_name(f)
-  direct <- if (any(name == direct_statistics)) cpp_margin_statistic(x, MARGIN, name)
+  direct <- if (...length() == 0 && isTRUE(simplify)) apply_directly(x, MARGIN, f)
   if (!is.null(direct)) {
     return(direct)
   }
-  if (length(dim(x)) == 0) abort("shape", "dim(X) must have a positive length")
   if (length(x) == 0 || !cpp_is_operand(x)) {
     return(base::apply(plain(x), MARGIN, f, ..., simplify = simplify))
   }
   layout <- slice_layout(x, check_margin(MARGIN, x))
-  if (isTRUE(simplify)) {
-    result <- call_on_batch(f, layout$input, ...)
-    if (!is.null(result)) {
-      labels <- if (!has_varying_labels(result)) result$labels
-      return(arrange_results(result$values, width_of(result), labels, layout))
-    }
+  result <- if (isTRUE(simplify)) call_on_batch(..., .f = f, .input = layout$input)
+  if (!is.null(result)) {
+    return(arrange_results(result$values, width_of(result), result$labels, layout))
   }
   if (is_quicker_in_r(layout$input$slices$count, length(x))) {
     copy <- fall_back(x, "apply() of this function")
@@ -63,8 +58,15 @@ setMethod("apply", "on_card", function(X, MARGIN, FUN, ..., simplify = TRUE) {
   simplify_results(results, layout, simplify)
 })
 
+# NULL unless f is a known statistic and x a real matrix.
+apply_directly <- function(x, margin, f) {
+  name <- rule_name(f)
+  if (any(name == direct_statistics)) cpp_margin_statistic(x, margin, name)
+}
+
 # MARGIN as distinct positive numbers.
 check_margin <- function(margin, x) {
+  if (length(dim(x)) == 0) abort("shape", "dim(X) must have a positive length")
   margin <- plain(margin)
   if (is.character(margin)) {
     if (is.null(names(dimnames(x)))) abort("argument", "the array must have named dimnames")
@@ -133,6 +135,7 @@ arrange_results <- function(values, width, labels, layout) {
   if (width == 1) {
     return(shaped(values, layout$outer, layout$outer_names))
   }
+  if (is.logical(labels)) labels <- NULL # They differ between slices.
   outer <- layout$outer_names
   if (is.null(outer)) outer <- vector("list", length(layout$outer))
   all_names <- c(name_results(labels, layout), outer)
@@ -149,19 +152,26 @@ name_results <- function(labels, layout) {
 
 simplify_results <- function(results, layout, simplify) {
   width <- unique(lengths(results))
-  joins <- isTRUE(simplify) && length(width) == 1 && !is.recursive(results[[1]])
-  if (joins && width > 0 && any(vapply(results, is_on_card, NA)) &&
-        all(vapply(results, cpp_is_operand, NA))) {
-    labels <- unique(lapply(results, names))
-    values <- stack_rows(results, 1, Find(is_on_card, results))
-    return(arrange_results(values, width, if (length(labels) == 1) labels[[1]], layout))
+  if (!isTRUE(simplify) || length(width) > 1 || is.recursive(results[[1]])) {
+    return(arrange_in_r(results, layout, simplify))
   }
-  if (joins) results <- lapply(results, plain)
-  # Base R arranges the rest, from an array that has one element for each slice.
+  like <- if (width > 0 && all(vapply(results, cpp_is_operand, NA))) Find(is_on_card, results)
+  if (is.null(like)) {
+    return(retitled(arrange_in_r(lapply(results, plain), layout, TRUE), width, layout))
+  }
+  labels <- unique(lapply(results, names))
+  arrange_results(stack_rows(results, 1, like), width, if (length(labels) == 1) labels[[1]], layout)
+}
+
+# Base R arranges the results, from an array that has one element for each slice.
+arrange_in_r <- function(results, layout, simplify) {
   outline <- array(seq_along(results), layout$outer, layout$outer_names)
-  result_at <- function(i) results[[i]]
-  value <- base::apply(outline, seq_along(layout$outer), result_at, simplify = simplify)
-  if (joins && width > 1 && !is.null(dimnames(value))) {
+  base::apply(outline, seq_along(layout$outer), function(i) results[[i]], simplify = simplify)
+}
+
+# That array has no dimension within a slice to take a title from.
+retitled <- function(value, width, layout) {
+  if (width > 1 && !is.null(dimnames(value))) {
     dimnames(value) <- c(name_results(dimnames(value)[[1]], layout), dimnames(value)[-1])
   }
   value

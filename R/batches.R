@@ -31,15 +31,16 @@ proceed_if <- function(condition) {
   if (!isTRUE(condition)) stop(errorCondition("not for a batch", class = "fusemat_no_batch"))
 }
 
-# f(slice, ...) as a batch, or NULL if f's code does not allow it.
-call_on_batch <- function(f, input, ...) {
+# .f(slice, ...) as a batch, or NULL if its code does not allow that. The dots in the names keep them
+# apart from the user's arguments.
+call_on_batch <- function(..., .f, .input) {
   # The commonest call needs none of the matching of arguments.
-  statistic <- if (...length() == 0 && is.null(input$slices$are_matrices)) rule_name(f)
-  if (!is.null(statistic) && !is.null(slice_statistics[[statistic]])) {
-    return(batch_like(input, slice_statistics[[statistic]](input$values, input$slices, FALSE)))
+  name <- if (...length() == 0 && is.null(.input$slices$are_matrices)) rule_name(.f)
+  if (any(name == names(slice_statistics))) {
+    return(batch_like(.input, slice_statistics[[name]](.input$values, .input$slices, FALSE)))
   }
   tryCatch(
-    as_batch(batch_call(f, function() list(input, ...), 0), input),
+    as_batch(batch_call(.f, function() list(.input, ...), 0), .input),
     fusemat_no_batch = function(condition) NULL
   )
 }
@@ -58,22 +59,34 @@ as_batch <- function(x, model) {
   batch_like(model, values, length(x), names(x))
 }
 
+# The functions that have rules, by name: base R's, and fusemat's where it masks them.
+known_functions <- function() {
+  homes <- list(topenv(), asNamespace("stats"))
+  unlist(lapply(homes, mget, x = names(batch_rules), mode = "function", inherits = TRUE))
+}
+
 # The name under which `batch_rules` has f, or NULL.
 #' @importFrom utils gethash
 rule_name <- function(f) {
-  if (isS4(f) && is(f, "standardGeneric") && f@package %in% c("base", "stats")) {
-    return(if (f@generic %in% names(batch_rules)) as.vector(f@generic))
-  }
   if (is.null(state$rule_names)) {
-    known <- utils::hashtab("address")
-    for (name in names(batch_rules)) {
-      for (home in list(topenv(), asNamespace("stats"))) {
-        utils::sethash(known, get(name, home, mode = "function"), name)
-      }
-    }
-    state$rule_names <- known
+    state$rule_functions <- known_functions()
+    by_address <- utils::hashtab("address")
+    Map(utils::sethash, list(by_address), state$rule_functions, names(state$rule_functions))
+    state$rule_names <- by_address
   }
-  gethash(state$rule_names, f)
+  name <- gethash(state$rule_names, f)
+  if (is.null(name)) rule_name_of_copy(f) else name
+}
+
+# f may be another package's generic for a known function, or a copy that was sent to a worker.
+rule_name_of_copy <- function(f) {
+  if (isS4(f) && is(f, "standardGeneric") && f@package %in% c("base", "stats")) {
+    return(Find(function(name) name == f@generic, names(batch_rules)))
+  }
+  if (typeof(f) == "closure" && isNamespace(environment(f))) {
+    same <- vapply(state$rule_functions, identical, NA, f, ignore.srcref = FALSE)
+    if (any(same)) names(state$rule_functions)[same][1]
+  }
 }
 
 # Both branches of ifelse() are followed, so a recursion might never end.

@@ -87,11 +87,15 @@ subscript_rule <- function(name, arguments) {
   rows <- width_of(x)
   cols <- x$slices$count
   index <- arguments[[2]]
-  if (is_batch(index)) {
-    proceed_if(identical(index$within, rows))
-    values <- cpp_gather(x$values, rows, cols, index$values, counting(cols, x$values))
-    return(batch_like(x, values, labels = if (!is.null(x$labels)) varying_labels))
+  if (!is_batch(index)) {
+    return(fixed_subscript(x, index, rows, cols))
   }
+  proceed_if(identical(index$within, rows))
+  values <- cpp_gather(x$values, rows, cols, index$values, counting(cols, x$values))
+  batch_like(x, values, labels = if (!is.null(x$labels)) varying_labels)
+}
+
+fixed_subscript <- function(x, index, rows, cols) {
   proceed_if(is.finite(rows) && !is_on_card(index) && is.null(dim(index)))
   varying <- has_varying_labels(x)
   places <- `names<-`(seq_len(rows), if (!varying) x$labels)[index]

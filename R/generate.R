@@ -123,13 +123,11 @@ check_random_type <- function(type) {
 
 # A distribution's parameter as at most `size` doubles, in R or on the card.
 check_parameter <- function(x, size, name = deparse(substitute(x))) {
-  if (is.double(x) && length(x) == 1 && is.null(attributes(x)) && is.finite(x)) {
-    return(x)
-  }
   if (!cpp_is_operand(x) || length(x) == 0 || !all(is.finite(x))) {
     abort("argument", "`", name, "` must be finite")
   }
-  at_most(if (is.object(x)) shaped(cast(x, "double")) else as.double(x), max(size, 1))
+  x <- if (is.object(x)) shaped(cast(x, "double")) else as.double(x)
+  if (length(x) == 1) x else at_most(x, max(size, 1))
 }
 
 rescaled <- function(draws, location, scale, type) {
@@ -183,20 +181,22 @@ gpu_sample <- function(x, size = NULL, replace = FALSE, prob = NULL, card = NULL
   total <- if (counts_up) check_extent(floor(as.double(x)), 2^48, "x") else length(x)
   pool <- if (!counts_up) gpuarray(x, card = cpp_card_id(like))
   size <- if (is.null(size)) total else check_extent(size, longest_vector)
-  if (size > total && (total == 0 || !check_flag(replace))) {
-    abort("argument", "cannot take a sample larger than the population")
-  }
-  places <- if (!is.null(prob)) {
-    weighted_places(gpuarray(prob, "double", cpp_card_id(like)), total, size, check_flag(replace))
-  } else if (check_flag(replace)) {
-    places_with_repeats(total, size, like)
-  } else {
-    distinct_places(total, size, like)
-  }
+  if (!is.null(prob)) prob <- gpuarray(prob, "double", cpp_card_id(like))
+  places <- sample_places(total, size, check_flag(replace), prob, like)
   if (counts_up) {
     return(places)
   }
   shaped(elements_at(pool, places), names = labels_at(names(pool), places))
+}
+
+sample_places <- function(total, size, replace, weights, like) {
+  if (size > total && (total == 0 || !replace)) {
+    abort("argument", "cannot take a sample larger than the population")
+  }
+  if (!is.null(weights)) {
+    return(weighted_places(weights, total, size, replace))
+  }
+  if (replace) places_with_repeats(total, size, like) else distinct_places(total, size, like)
 }
 
 places_with_repeats <- function(total, size, like, seed = fresh_seed()) {

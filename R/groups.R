@@ -166,42 +166,51 @@ cross_classify <- function(indices, size, home) {
   list(cells = cells, labels = labels, sizes = if (length(factors) == 1) factors[[1]]$sizes)
 }
 
+as_indices <- function(index) if (is.list(index)) index else list(index)
+
 setGeneric("tapply")
 
 set_binary_method("tapply", function(X, INDEX, FUN = NULL, ..., default = NA, simplify = TRUE) {
   f <- if (!is.null(FUN)) match.fun(FUN)
-  indices <- if (is.list(INDEX)) INDEX else list(INDEX)
-  in_base_r <- function(copy) {
-    what <- "tapply() with these arguments"
-    groups <- lapply(indices, copy, what)
-    base::tapply(copy(X, what), groups, f, ..., default = default, simplify = simplify)
+  indices <- as_indices(INDEX)
+  in_base_r <- function() {
+    copy <- function(v) copy_for_r(v, "tapply() with these arguments")
+    base::tapply(copy(X), lapply(indices, copy), f, ..., default = default, simplify = simplify)
   }
   if (length(X) == 0 || !cpp_is_operand(X)) {
-    return(in_base_r(if (length(X) == 0) function(v, what) plain(v) else fall_back))
+    return(in_base_r())
   }
   x <- cpp_beside(X, INDEX)
   table <- cross_classify(indices, length(x), cpp_card_id(x))
   if (is.null(f)) {
     return(table$cells)
   }
-  groups <- if (is.null(table$sizes)) {
-    compact_codes(table$cells, prod(lengths(table$labels)))
-  } else {
-    list(codes = table$cells, used = seq_along(table$sizes), sizes = cpp_beside(table$sizes, x))
-  }
-  count <- length(groups$used)
-  if (isTRUE(simplify) && count > 0 && cpp_is_operand(default) && length(default) == 1) {
-    result <- call_on_batch(f, batch(shaped(x), group_slices(groups$codes, groups$sizes)), ...)
-    if (!is.null(result) && width_of(result) == 1) {
+  groups <- occupied_cells(table, x)
+  if (can_fill_table(groups, default, simplify)) {
+    input <- batch(shaped(x), group_slices(groups$codes, groups$sizes))
+    result <- call_on_batch(..., .f = f, .input = input)
+    if (width_of(result) == 1) {
       return(fill_table(result$values, groups$used, table$labels, default))
     }
   }
-  if (is_quicker_in_r(count, length(x))) {
-    return(in_base_r(fall_back))
+  if (is_quicker_in_r(length(groups$used), length(x))) {
+    return(in_base_r())
   }
   results <- lapply(split_on_card(x, groups), f, ...)
   arrange_by_cell(results, elements(groups$used), table$labels, default, simplify)
 })
+
+# What compact_codes() gives for the table's cells.
+occupied_cells <- function(table, like) {
+  if (is.null(table$sizes)) {
+    return(compact_codes(table$cells, prod(lengths(table$labels))))
+  }
+  list(codes = table$cells, used = seq_along(table$sizes), sizes = cpp_beside(table$sizes, like))
+}
+
+can_fill_table <- function(groups, default, simplify) {
+  isTRUE(simplify) && length(groups$used) > 0 && cpp_is_operand(default) && length(default) == 1
+}
 
 fill_table <- function(values, cells, labels, default) {
   extents <- unname(lengths(labels))

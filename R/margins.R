@@ -29,25 +29,33 @@ NULL
 sweep_on_card <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   f <- match.fun(FUN)
   spread <- cpp_spread_over_margin(STATS, x, MARGIN)
+  if (is.null(spread)) spread <- spread_over_margins(STATS, x, MARGIN, check.margin)
   if (!is.null(spread)) {
-    return(f(x, spread, ...))
+    return(f(as_value(x), spread, ...))
   }
-  x <- as_value(x)
-  stats <- if (is_on_card(STATS)) as_value(STATS) else as.vector(STATS)
-  if (!cpp_is_operand(x) || !cpp_is_operand(stats) || length(stats) == 0 || is.null(dim(x))) {
-    copy <- function(v) if (length(v) > 0) fall_back(v, "sweep() with this argument") else plain(v)
-    return(base::sweep(copy(x), MARGIN, copy(STATS), f, check.margin, ...))
+  copy <- function(v) copy_for_r(v, "sweep() with this argument")
+  base::sweep(copy(x), MARGIN, copy(STATS), f, check.margin, ...)
+}
+
+# fall_back(), except that an empty value counts as none.
+copy_for_r <- function(x, what) if (length(x) > 0) fall_back(x, what) else plain(x)
+
+# `stats` recycled along any margins of an array of x's shape. NULL if either is not for a card.
+spread_over_margins <- function(stats, x, margin, checks) {
+  values <- if (is_on_card(stats)) stats else as.vector(stats)
+  if (!all_operands(x, values) || length(values) == 0 || is.null(dim(x))) {
+    return(NULL)
   }
   extents <- dim(x)
-  margin <- check_margin(MARGIN, x)
-  if (check.margin && (length(stats) != prod(extents[margin]) || !is.null(dim(STATS)))) {
+  margin <- check_margin(margin, x)
+  if (checks && (length(values) != prod(extents[margin]) || !is.null(dim(stats)))) {
     # Base R's own warnings, from arrays that are no larger than the margin.
-    outline <- `dim<-`(logical(length(stats)), dim(STATS))
+    outline <- `dim<-`(logical(length(values)), dim(stats))
     base::sweep(array(NA, extents[margin]), seq_along(margin), outline, function(...) NULL)
   }
   axes <- c(margin, seq_along(extents)[-margin])
-  repeated <- cpp_recycle(cpp_beside(stats, x), length(x))
-  f(x, shaped(permuted(repeated, extents[axes], match(seq_along(axes), axes)), extents), ...)
+  repeated <- cpp_recycle(cpp_beside(values, x), length(x))
+  shaped(permuted(repeated, extents[axes], match(seq_along(axes), axes)), extents)
 }
 
 setGeneric("sweep")
@@ -85,9 +93,8 @@ scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
   if (!is.null(center)) x <- x - across(center)
   scale <- choose_statistic(scale, "scale", function() cpp_root_mean_squares(x, slices))
   if (!is.null(scale)) x <- x / across(scale)
-  if (!is.null(center)) attr(x, "scaled:center") <- center
-  if (!is.null(scale)) attr(x, "scaled:scale") <- scale
-  x
+  if (!is.null(center)) x <- `attr<-`(x, "scaled:center", center)
+  if (is.null(scale)) x else `attr<-`(x, "scaled:scale", scale)
 }
 
 max_col_ties <- c("random", "first", "last")

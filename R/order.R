@@ -52,7 +52,7 @@ check_placement <- function(na_last) {
 #' @export
 sort.gpuarray <- function(x, decreasing = FALSE, na.last = NA, ...) {
   x <- as_value(x)
-  if (!is.logical(decreasing) || length(decreasing) != 1 || is.na(decreasing)) {
+  if (!isTRUE(decreasing) && !isFALSE(decreasing)) {
     abort("argument", "'decreasing' must be a length-1 logical vector")
   }
   na_last <- check_placement(na.last)
@@ -61,28 +61,29 @@ sort.gpuarray <- function(x, decreasing = FALSE, na.last = NA, ...) {
   if (!cpp_is_operand(x) || (indexed && anyNA(x))) {
     return(sort(fall_back(x, "sort() with these arguments"), decreasing, na.last = na.last, ...))
   }
-  labels <- if (is.null(extra$partial)) names(x)
-  if (is.null(labels) && !indexed && (is.na(na_last) || !anyNA(x))) {
-    return(without_missing_end(cpp_sort(x, length(x), 1, decreasing), length(dim(x)) == 1))
-  }
-  places <- order_by_keys(list(x), decreasing, na_last)
-  sorted <- elements_at(x, places)
-  labels <- labels_at(labels, places)
-  sorted <- if (length(dim(x)) == 1 && length(sorted) > 1) {
-    shaped(sorted, length(sorted), if (!is.null(labels)) `[[<-`(dimnames(x), 1, labels))
+  if (!is.null(extra$partial)) x <- shaped(x)
+  sorted <- sort_values(x, decreasing, na_last)
+  if (indexed) list(x = sorted, ix = order_by_keys(list(x), decreasing)) else sorted
+}
+
+sort_values <- function(x, decreasing, na_last) {
+  # Only an order tells where names go, and keeps NA and NaN as they came.
+  if (is.null(names(x)) && (is.na(na_last) || !anyNA(x))) {
+    sorted <- without_missing_end(cpp_sort(x, length(x), 1, decreasing))
   } else {
-    shaped(sorted, names = labels)
+    places <- order_by_keys(list(x), decreasing, na_last)
+    sorted <- shaped(elements_at(x, places), names = labels_at(names(x), places))
   }
-  if (indexed) list(x = sorted, ix = places) else sorted
+  if (length(dim(x)) != 1 || length(sorted) <= 1) {
+    return(sorted)
+  }
+  shaped(sorted, length(sorted), if (!is.null(names(x))) `[[<-`(dimnames(x), 1, names(sorted)))
 }
 
 # One element shows whether a sorted vector has missing values.
-without_missing_end <- function(sorted, as_array) {
+without_missing_end <- function(sorted) {
   size <- length(sorted)
-  if (size > 0 && is.na(sorted[[size]])) {
-    sorted <- first_of(sorted, size - count_missing(sorted))
-  }
-  if (as_array && length(sorted) > 1) shaped(sorted, length(sorted)) else sorted
+  if (size > 0 && is.na(sorted[[size]])) first_of(sorted, size - count_missing(sorted)) else sorted
 }
 
 #' @rdname ordering

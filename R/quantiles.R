@@ -150,20 +150,25 @@ variance <- function(x, na_rm) {
   cpp_variances(x, column_slices(length(x), 1), na_rm, NULL)[[1]]
 }
 
-# NULL unless the data are complete and conform, which leaves every special rule to base R.
-complete_covariance <- function(x, y) {
-  usable <- function(v) cpp_is_operand(v) && length(v) > 0 && length(dim(v)) <= 2 && NROW(v) > 1
-  if (!usable(x) || !(is.null(y) || (usable(y) && NROW(y) == NROW(x)))) {
+has_several_rows <- function(x) {
+  cpp_is_operand(x) && length(x) > 0 && length(dim(x)) <= 2 && NROW(x) > 1
+}
+
+# x's columns less their means, on the card of `other` if x is plain. NULL unless all are finite.
+centred_columns <- function(x, other) {
+  if (!has_several_rows(x)) {
     return(NULL)
   }
-  centred <- function(v, other) {
-    v <- as_columns(cpp_beside(v, other))
-    means <- reduce_margin(v, 2, "mean", FALSE, type = "double")
-    if (all(is.finite(means))) cast(sweep(v, 2, means), real_type_of(v))
-  }
-  left <- centred(x, y)
-  right <- if (is.null(y)) left else centred(y, x)
-  if (is.null(left) || is.null(right)) {
+  x <- as_columns(cpp_beside(x, other))
+  means <- reduce_margin(x, 2, "mean", FALSE, type = "double")
+  if (all(is.finite(means))) cast(sweep(x, 2, means), real_type_of(x))
+}
+
+# NULL unless the data are complete and conform, which leaves every special rule to base R.
+complete_covariance <- function(x, y) {
+  left <- centred_columns(x, y)
+  right <- if (is.null(y)) left else centred_columns(y, x)
+  if (is.null(left) || !identical(nrow(left), nrow(right))) {
     return(NULL)
   }
   value <- crossprod(left, right) / (nrow(left) - 1)

@@ -21,23 +21,26 @@ Summary.gpuarray <- function(..., na.rm = FALSE) {
   if (.Generic == "sum" && ...length() == 1 && cpp_is_operand(..1)) {
     return(total(..1, isTRUE(as.logical(na.rm))))
   }
-  parts <- list(...)
-  finite <- .Generic == "range" && isTRUE(parts[["finite"]])
-  drop_na <- finite || isTRUE(as.logical(na.rm))
+  summarise_parts(.Generic, list(...), na.rm)
+}
+
+summarise_parts <- function(name, parts, na_rm) {
+  finite <- name == "range" && isTRUE(parts[["finite"]])
+  drop_na <- finite || isTRUE(as.logical(na_rm))
   # A total can be NaN without a missing term, so na.rm must not see it again.
-  totals <- .Generic == "sum" || .Generic == "prod"
-  generic <- get(.Generic, baseenv())
+  totals <- name == "sum" || name == "prod"
+  generic <- get(name, baseenv())
   for (i in seq_along(parts)) {
     x <- parts[[i]]
     parts[i] <- list(if (is_on_card(x) && cpp_is_operand(x)) {
-      summarise(.Generic, if (finite) map("select", is.finite(x), x, NA) else x, drop_na)
+      summarise(name, if (finite) map("select", is.finite(x), x, NA) else x, drop_na)
     } else if (totals) {
-      generic(fall_back(x, paste0(.Generic, "()")), na.rm = na.rm)
+      generic(fall_back(x, paste0(name, "()")), na.rm = na_rm)
     } else {
-      fall_back(x, paste0(.Generic, "()"))
+      fall_back(x, paste0(name, "()"))
     })
   }
-  do.call(.Generic, c(parts, na.rm = drop_na && !totals), quote = TRUE, envir = baseenv())
+  do.call(name, c(parts, na.rm = drop_na && !totals), quote = TRUE, envir = baseenv())
 }
 
 # A few plain values that have the same summary as x.

@@ -22,6 +22,8 @@ for_each_card(function(card) {
       }
     }
     expect_equal(growth(card, "bytes_to_r", apply(x, 1, sd)), 0)
+    sent_to_a_worker <- unserialize(serialize(stats::sd, NULL))
+    expect_lt(growth(card, "kernels", apply(x, 1, sent_to_a_worker)), 4)
   })
 
   test_that("functions built from card operations run on all slices at once", {
@@ -71,6 +73,7 @@ for_each_card(function(card) {
     )
     factorial_of <- function(n) ifelse(n <= 1, 1, n * factorial_of(n - 1))
     expect_like_base(function(x) apply(x, 2, factorial_of), matrix(c(1, 3, 4, 2), 2))
+    expect_like_base(function(x) apply(x, 1, function(v, input) v * input, input = 2), diag(2))
     sum <- function(v) -1
     expect_like_base(function(x) apply(x, 1, function(v) sum(v)), diag(2))
     expect_like_base(function(x) apply(x, 1, "factorial_of"), diag(2))
