@@ -3,7 +3,8 @@
 #' `apply()` of a card object gives base R's result in the first of three ways that suits `FUN`.
 #'
 #' 1. **All slices at once**, in a few fused launches. `FUN` is one of the functions below, or a
-#'    function whose code uses only these, local variables and other such functions:
+#'    function whose code uses only these, local variables, other such functions, and `if` with
+#'    a condition that is the same for every slice:
 #'    * `sum`, `mean`, `prod`, `min`, `max`, `range`, `any`, `all`, `var`, `sd`, `median`,
 #'      `quantile`, `which.min`, `which.max`, `length`;
 #'    * operators, the [Math] group, `is.na` and its kin, `ifelse`, `pmin`, `pmax`, `atan2`, and the

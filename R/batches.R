@@ -31,8 +31,8 @@ proceed_if <- function(condition) {
   if (!isTRUE(condition)) stop(errorCondition("not for a batch", class = "fusemat_no_batch"))
 }
 
-# .f(slice, ...) as a batch, or NULL if its code does not allow that. The dots in the names keep them
-# apart from the user's arguments.
+# .f(slice, ...) as a batch, or NULL if its code does not allow that. The dots in the names keep
+# them apart from the user's arguments.
 call_on_batch <- function(..., .f, .input) {
   # The commonest call needs none of the matching of arguments.
   name <- if (...length() == 0 && is.null(.input$slices$are_matrices)) rule_name(.f)
@@ -124,9 +124,7 @@ batch_body <- function(f, arguments, depth) {
     if (is_call_to(code, "return") && length(code) == 2) {
       return(batch_value(code[[2]], scope, depth))
     }
-    assigns <- is_call_to(code, c("<-", "=")) && is.name(code[[2]])
-    value <- batch_value(if (assigns) code[[3]] else code, scope, depth)
-    if (assigns) assign(as.character(code[[2]]), value, scope)
+    value <- batch_value(code, scope, depth)
   }
   value
 }
@@ -139,8 +137,26 @@ batch_value <- function(code, scope, depth) {
   if (!is.call(code)) {
     return(code)
   }
+  if (is_call_to(code, c("<-", "=", "if", "{"))) {
+    return(batch_statement(as.character(code[[1]]), as.list(code)[-1], scope, depth))
+  }
   callee <- code[[1]]
   proceed_if(is.name(callee) || is_call_to(callee, "::"))
   f <- if (is.name(callee)) get0(as.character(callee), scope, "function") else eval(callee, scope)
   batch_call(f, function() lapply(as.list(code)[-1], batch_value, scope, depth), depth)
+}
+
+# Only local variables may be assigned, and every slice must take the same branch.
+batch_statement <- function(keyword, parts, scope, depth) {
+  value_of <- function(k) if (k <= length(parts)) batch_value(parts[[k]], scope, depth)
+  if (keyword == "{") {
+    return(Reduce(function(last, k) value_of(k), seq_along(parts), NULL))
+  }
+  if (keyword == "if") {
+    test <- value_of(1)
+    proceed_if(isTRUE(test) || isFALSE(test))
+    return(value_of(if (test) 2 else 3))
+  }
+  proceed_if(is.name(parts[[1]]))
+  assign(as.character(parts[[1]]), value_of(2), scope)
 }

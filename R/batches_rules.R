@@ -190,7 +190,8 @@ batch_rules <- local({
     rules_for(statistics, statistic_rule),
     rules_for(running, running_rule),
     rules_for(c("which.min", "which.max"), locate_rule),
-    rules_for(c(":", "dim"), function(name, arguments) proceed_if(FALSE)), # For constants alone.
+    # These are for values that are the same in every slice.
+    rules_for(c(":", "dim", "&&", "||"), function(name, arguments) proceed_if(FALSE)),
     list(
       "(" = function(name, arguments) arguments[[1]], "[" = subscript_rule, c = combine_rule,
       length = length_rule, sort = sort_rule, rank = rank_rule, quantile = quantile_rule

@@ -21,7 +21,8 @@ What base R returns. Numbers that were computed on the card stay there.
 \details{
 \enumerate{
 \item \strong{All slices at once}, in a few fused launches. \code{FUN} is one of the functions below, or a
-function whose code uses only these, local variables and other such functions:
+function whose code uses only these, local variables, other such functions, and \code{if} with
+a condition that is the same for every slice:
 \itemize{
 \item \code{sum}, \code{mean}, \code{prod}, \code{min}, \code{max}, \code{range}, \code{any}, \code{all}, \code{var}, \code{sd}, \code{median},
 \code{quantile}, \code{which.min}, \code{which.max}, \code{length};

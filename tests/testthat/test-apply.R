@@ -39,6 +39,14 @@ for_each_card(function(card) {
       function(v) pmax(0, v) + mean(v) * weights,
       function(v) 2 * mean(v > 0),
       function(v) cumsum(v[1:3]),
+      mad,
+      function(v, robust = FALSE) {
+        if (length(v) > 2 && !robust) {
+          v <- v - mean(v)
+          v <- v^2
+        }
+        max(v)
+      },
       function(v) sort(v, decreasing = TRUE) - sort(v)[2],
       function(v) sort(v + 100 * (5:1)),
       function(v) {
@@ -100,6 +108,8 @@ for_each_card(function(card) {
     margins <- list(1, 2, 3, 1:2, c(3, 1), c(2, 1), c(1, 3), "c", 1:3, 4, "z")
     functions <- list(sum, range, function(v) v * 2L, function(v) if (is.matrix(v)) t(v) else v)
     expect_all_like_base(apply, list(cube, unname(cube)), MARGIN = margins, FUN = functions)
+    expect_like_base(function(x) apply(x, 3, function(m, unused) m[, 1] + m[2]), cube)
+    expect_like_base(function(x) apply(x, 3, function(m, absent) m + absent), cube)
     expect_like_base(function(x) apply(x, 3, var), cube, tolerance = 1e-14)
     expect_all_like_base(apply, list(matrix(0, 0, 3), 1:3), MARGIN = 1:2, FUN = list(sum, max))
   })
