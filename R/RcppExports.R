@@ -45,6 +45,10 @@ cpp_card_stats <- function(id) {
     .Call(`_fusemat_cpp_card_stats`, id)
 }
 
+cpp_card_last_product <- function(id) {
+    .Call(`_fusemat_cpp_card_last_product`, id)
+}
+
 cpp_set_path <- function(name, on) {
     invisible(.Call(`_fusemat_cpp_set_path`, name, on))
 }

@@ -15,6 +15,8 @@ host_id <- -1L
 #' * `$stats()` is a list of counts since the card was first used: `bytes_to_r`, `bytes_from_r`,
 #'   `kernels`, `compiles`, `memory_used`, `memory_cached`, `memory_peak`, `memory_limit` (all in
 #'   bytes), and the `collections` that the card asked of R with their `collection_seconds`.
+#' * `$last_product()` says how the latest matrix product was computed: from how many
+#'   `int8_products`, which is 0 for the native one, and the `reason`. See [products].
 #' * `$reset_peak()` starts `memory_peak` again from `memory_used`.
 #' * `$set_memory_limit(bytes)` caps `memory_used`. `Inf` removes the cap.
 #' * `$trim()` collects garbage and gives cached memory back to the system.
@@ -112,6 +114,7 @@ card_methods <- list(
   get_id = function(self) card_id(self),
   data_ptr = function(self) cpp_card_pointer(card_id(self)),
   stats = function(self) cpp_card_stats(card_id(self)),
+  last_product = function(self) cpp_card_last_product(card_id(self)),
   valid_card = function(self) {
     !is.null(tryCatch(cpp_card_open(card_id(self)), fusemat_error = function(error) NULL))
   },

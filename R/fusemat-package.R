@@ -5,6 +5,7 @@
 #'
 #' @section Options:
 #' * `fusemat.card`: the card that `card()` gives: a GPU's number, `"host"` or a card.
+#' * `fusemat.emulate`: `FALSE` keeps all matrix [products] off the int8 tensor cores.
 #' * `fusemat.fallback`: what happens when a function has no card implementation and gets a
 #'   downloaded copy. `"announce"`, the default, says so the first time the copy passes 16 MB;
 #'   `"silent"` never does; `"error"` refuses.

@@ -33,6 +33,8 @@ A card is a device that holds data and computes on it: an NVIDIA GPU, or the hos
 \item \verb{$stats()} is a list of counts since the card was first used: \code{bytes_to_r}, \code{bytes_from_r},
 \code{kernels}, \code{compiles}, \code{memory_used}, \code{memory_cached}, \code{memory_peak}, \code{memory_limit} (all in
 bytes), and the \code{collections} that the card asked of R with their \code{collection_seconds}.
+\item \verb{$last_product()} says how the latest matrix product was computed: from how many
+\code{int8_products}, which is 0 for the native one, and the \code{reason}. See \link{products}.
 \item \verb{$reset_peak()} starts \code{memory_peak} again from \code{memory_used}.
 \item \verb{$set_memory_limit(bytes)} caps \code{memory_used}. \code{Inf} removes the cap.
 \item \verb{$trim()} collects garbage and gives cached memory back to the system.

@@ -13,6 +13,7 @@ Wrap data in \code{\link[=gpuarray]{gpuarray()}} and ordinary R code runs on a \
 
 \itemize{
 \item \code{fusemat.card}: the card that \code{card()} gives: a GPU's number, \code{"host"} or a card.
+\item \code{fusemat.emulate}: \code{FALSE} keeps all matrix \link{products} off the int8 tensor cores.
 \item \code{fusemat.fallback}: what happens when a function has no card implementation and gets a
 downloaded copy. \code{"announce"}, the default, says so the first time the copy passes 16 MB;
 \code{"silent"} never does; \code{"error"} refuses.

@@ -34,6 +34,16 @@ symmetric product.
 Products of integers and logicals are double, and exact whenever a double can hold the answer.
 An NA in an operand gives NA or NaN in the result, as in base R.
 }
+\section{Large products on a GPU}{
+
+Where it is quicker, a product is computed from several int8 products on the tensor cores. This
+is exact for whole numbers. For other data a guard reads both operands first, and keeps the
+native product unless the ordinary error bound is certain to hold; so missing, infinite, sparse
+and badly scaled data gives what the native product gives. The choice depends on the card, the
+shape and the data alone. \code{options(fusemat.emulate = FALSE)} turns it off, and
+\code{card()$last_product()} says which ran.
+}
+
 \examples{
 x <- gpuarray(matrix(1:6, 3))
 t(x) \%*\% x

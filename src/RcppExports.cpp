@@ -114,6 +114,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_card_last_product
+SEXP cpp_card_last_product(int id);
+RcppExport SEXP _fusemat_cpp_card_last_product(SEXP idSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type id(idSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_card_last_product(id));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_set_path
 void cpp_set_path(const std::string& name, int on);
 RcppExport SEXP _fusemat_cpp_set_path(SEXP nameSEXP, SEXP onSEXP) {
@@ -1158,6 +1168,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_card_reset_peak", (DL_FUNC) &_fusemat_cpp_card_reset_peak, 1},
     {"_fusemat_cpp_card_set_limit", (DL_FUNC) &_fusemat_cpp_card_set_limit, 2},
     {"_fusemat_cpp_card_stats", (DL_FUNC) &_fusemat_cpp_card_stats, 1},
+    {"_fusemat_cpp_card_last_product", (DL_FUNC) &_fusemat_cpp_card_last_product, 1},
     {"_fusemat_cpp_set_path", (DL_FUNC) &_fusemat_cpp_set_path, 2},
     {"_fusemat_cpp_concatenate", (DL_FUNC) &_fusemat_cpp_concatenate, 2},
     {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},

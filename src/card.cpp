@@ -34,6 +34,11 @@ void check_interrupt_in_r() {
   });
 }
 
+bool may_emulate_in_r() {
+  static SEXP option = Rf_install("fusemat.emulate");
+  return r::is_enabled(option);
+}
+
 Rcpp::List describe(const Properties& card) {
   using Rcpp::Named;
   return Rcpp::List::create(
@@ -47,7 +52,7 @@ Rcpp::List describe(const Properties& card) {
 // [[Rcpp::init]]
 void fusemat_init(DllInfo* dll) {
   register_altrep_classes(dll);
-  hooks() = {collect_in_r, kernel_folders_from_r, check_interrupt_in_r};
+  hooks() = {collect_in_r, kernel_folders_from_r, check_interrupt_in_r, may_emulate_in_r};
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -109,6 +114,13 @@ SEXP cpp_card_stats(int id) {
   add("collections", counted.collections);
   add("collection_seconds", counted.collection_seconds);
   return stats;
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_card_last_product(int id) {
+  const ProductPath path = Card::open(id).last_product;
+  return Rcpp::List::create(Rcpp::Named("int8_products") = path.int8_products,
+                            Rcpp::Named("reason") = std::string(path.reason));
 }
 
 // TRUE forces a path on, FALSE off, and NA leaves the choice to the size again.

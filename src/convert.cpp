@@ -24,8 +24,7 @@ Shape shape_of(SEXP x) {
 
 bool is_lazy() {
   static SEXP option = Rf_install("fusemat.lazy");
-  SEXP setting = Rf_GetOption1(option);
-  return TYPEOF(setting) != LGLSXP || XLENGTH(setting) != 1 || LOGICAL_ELT(setting, 0) != FALSE;
+  return r::is_enabled(option);
 }
 
 }  // namespace

@@ -73,6 +73,11 @@ SEXP call(const char* function, SEXP first, SEXP second) {
   return protect([&] { return call_directly(function, first, second); });
 }
 
+bool is_enabled(SEXP option) {
+  SEXP setting = Rf_GetOption1(option);
+  return TYPEOF(setting) != LGLSXP || XLENGTH(setting) != 1 || LOGICAL_ELT(setting, 0) != FALSE;
+}
+
 void warn(const char* message) {
   protect([&] {
     call_directly("warn", PROTECT(Rf_mkString(message)), nullptr);

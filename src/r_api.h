@@ -21,6 +21,9 @@ SEXP protect(const Body& body) {
 // Calls a function of the package. The arguments must be protected, and evaluate to themselves.
 SEXP call(const char* function, SEXP first = nullptr, SEXP second = nullptr);
 
+// Whether an option is anything but FALSE.
+bool is_enabled(SEXP option);
+
 void warn(const char* message);
 
 // Runs code that may throw. Exceptions become classed R errors, and data warnings are reported.

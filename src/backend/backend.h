@@ -33,6 +33,8 @@ struct Counters {
   Index compiles = 0;
 };
 
+class Int8Engine;
+
 class Blas {
  public:
   virtual ~Blas() = default;
@@ -45,6 +47,8 @@ class Blas {
   virtual bool syrk_is_quick(const Factor& a) const = 0;
   // Copies the given triangle of a square matrix onto the other one.
   virtual void mirror(Triangle source, const View& a) = 0;
+
+  virtual Int8Engine& int8() = 0;
 };
 
 class Backend {

@@ -18,6 +18,7 @@ struct Hooks {
   KernelFolders (*kernel_folders)() = [] { return KernelFolders{}; };
   // Throws if the user has asked to stop. Long iterations call it between steps.
   void (*check_interrupt)() = [] {};
+  bool (*may_emulate)() = [] { return true; };
 };
 Hooks& hooks();
 
@@ -28,6 +29,12 @@ struct Statistics {
   std::size_t memory_peak = 0;
   Index collections = 0;
   double collection_seconds = 0;
+};
+
+// How a product was computed: from that many int8 products, or natively if there were none.
+struct ProductPath {
+  int int8_products = 0;
+  const char* reason = "there has been no product";
 };
 
 // There is one per device. It is opened at first use and never closed, so no CUDA call is made
@@ -65,6 +72,8 @@ class Card final : public Allocator {
   static Flags take_warnings();
 
   const Statistics& statistics() const { return statistics_; }
+
+  ProductPath last_product;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -8,6 +8,7 @@
 #include "core/elementwise.h"
 #include "core/reduce.h"
 #include "core/windows.h"
+#include "linalg/emulation.h"
 
 namespace fusemat::linalg {
 namespace {
@@ -24,10 +25,17 @@ void scale_in_place(Card& card, double beta, const View& c) {
   store_into(c, beta == 0 ? constant(card, c.type, 0, {c.rows, c.cols}) : borrow(card, c) * beta);
 }
 
+void multiply_natively(Card& card, double alpha, const Factor& a, const Factor& b, double beta,
+                       const View& c) {
+  ++card.backend().counters.kernels;
+  card.backend().blas().gemm(alpha, a, b, beta, c);
+}
+
 // The operands have one real type. Without y, the product is x x'.
 Array real_product(const Array& x, const Array* y, double alpha) {
   const Shape shape{x.rows(), y != nullptr ? y->cols() : x.rows()};
   if (shape.size() == 1) {
+    x.card().last_product = {0, "the result is one sum"};
     const Array terms = x * (y != nullptr ? *y : x);
     return reduce(terms, Sink::whole, {Reducer::sum, false}, x.type()) * alpha;
   }
@@ -72,9 +80,23 @@ std::vector<Array> digits_of(Array x, double bits, int digit_bits) {
   return digits;
 }
 
+// Reads the ints as they are, with no copy in double.
+std::optional<Array> emulated_integer_product(const Array& x, const Array& y, bool symmetric) {
+  const Shape shape{x.rows(), y.cols()};
+  if (!may_emulate(x.card(), shape, x.cols(), x.type(), symmetric)) return std::nullopt;
+  const ScaledFactor a = as_factor(x);
+  const ScaledFactor b = as_factor(y);
+  Dense result(x.card(), DType::float64, shape);
+  const auto triangle = symmetric ? std::optional(Triangle::lower) : std::nullopt;
+  if (!emulate(x.card(), {1, a.factor, b.factor, 0, result.view(), triangle})) return std::nullopt;
+  if (symmetric) x.backend().blas().mirror(Triangle::lower, result.view());
+  return std::move(result).finish();
+}
+
 // Sums of whole numbers are exact in double below 2^53. Operands that could pass that are cut into
 // digits whose products cannot, so the result is exact whenever a double can hold it.
 Array integer_product(const Array& x, const Array& y, bool symmetric) {
+  if (auto emulated = emulated_integer_product(x, y, symmetric)) return *emulated;
   const double inner_bits = std::log2(static_cast<double>(x.cols()));
   const double x_bits = bits_of_largest(x);
   const double y_bits = symmetric ? x_bits : bits_of_largest(y);
@@ -126,13 +148,14 @@ void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double
               const View& c) {
   if (c.size() == 0) return;
   if (a.cols() == 0) return scale_in_place(card, beta, c);
-  ++card.backend().counters.kernels;
-  card.backend().blas().gemm(alpha, a, b, beta, c);
+  if (!emulate(card, {alpha, a, b, beta, c, std::nullopt}))
+    multiply_natively(card, alpha, a, b, beta, c);
 }
 
 void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Factor& a, double beta,
                         const View& c) {
   if (a.view.size() == 0) return multiply(card, alpha, a, a.t(), beta, c);
+  if (emulate(card, {alpha, a, a.t(), beta, c, triangle})) return;
   Backend& backend = card.backend();
   if (take_path("syrk", backend.blas().syrk_is_quick(a))) {
     ++backend.counters.kernels;
@@ -147,9 +170,11 @@ void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Facto
     const Factor across = a.block(first, 0, width, inner);
     const Factor rest = a.block(first, 0, order - first, inner);
     if (triangle == Triangle::lower) {
-      multiply(card, alpha, rest, across.t(), beta, c.block(first, first, order - first, width));
+      multiply_natively(card, alpha, rest, across.t(), beta,
+                        c.block(first, first, order - first, width));
     } else {
-      multiply(card, alpha, across, rest.t(), beta, c.block(first, first, width, order - first));
+      multiply_natively(card, alpha, across, rest.t(), beta,
+                        c.block(first, first, width, order - first));
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "backend/cuda/blas.h"
 
+#include "backend/cuda/int8_engine.h"
 #include "backend/cuda/kernels.h"
 
 namespace fusemat::cuda {
@@ -38,8 +39,11 @@ class CudaBlas final : public Blas {
 
   void mirror(Triangle source, const View& a) override { mirror_triangle(context_, source, a); }
 
+  Int8Engine& int8() override { return *int8_; }
+
  private:
   Context& context_;
+  std::unique_ptr<Int8Engine> int8_ = make_int8_engine(context_);
 };
 
 }  // namespace

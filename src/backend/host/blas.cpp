@@ -1,6 +1,7 @@
 #include "backend/host/blas.h"
 
 #include "backend/host/fortran.h"
+#include "backend/host/int8_engine.h"
 #include "common/threads.h"
 
 FUSEMAT_DECLARE_SINGLE(gemm);
@@ -52,7 +53,7 @@ struct Operand : Widened<T> {
   bool all_finite() const {
     for (Index col = 0; col < this->cols; ++col) {
       const T* column = this->data + col * this->ld;
-      if (!std::all_of(column, column + this->rows, is_finite<T>)) return false;
+      if (!std::all_of(column, column + this->rows, [](T x) { return is_finite(x); })) return false;
     }
     return true;
   }
@@ -149,8 +150,11 @@ class HostBlas final : public Blas {
     });
   }
 
+  Int8Engine& int8() override { return *int8_; }
+
  private:
   Backend& backend_;
+  std::unique_ptr<Int8Engine> int8_ = make_int8_engine();
 };
 
 }  // namespace
