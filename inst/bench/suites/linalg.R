@@ -16,12 +16,15 @@ list(
     general(4000000, 64), function(a) crossprod(a), c(best = 1.3)
   ),
   bench_row("chol_8192", "`chol`, n = 8192", positive_definite(8192), \(a) chol(a), c(best = 1)),
-  bench_row("chol_16384", "`chol`, n = 16384", positive_definite(16384), \(a) chol(a), c(best = 1)),
+  bench_row(
+    "chol_16384", "`chol`, n = 16384", positive_definite(16384), \(a) chol(a), c(best = 1.2)
+  ),
   bench_row(
     "solve", "`solve(a, b)`, n = 16384",
-    function() list(normal(16384, 16384), normal(16384, 1)), function(a, b) solve(a, b), c(best = 1)
+    function() list(normal(16384, 16384), normal(16384, 1)), function(a, b) solve(a, b),
+    c(best = 1.2)
   ),
-  bench_row("inverse", "`solve(a)`, n = 8192", general(8192), function(a) solve(a), c(best = 1)),
+  bench_row("inverse", "`solve(a)`, n = 8192", general(8192), function(a) solve(a), c(best = 1.2)),
   bench_row(
     "chol2inv", "`chol2inv`, n = 8192",
     function() lapply(positive_definite(8192)(), chol), function(r) chol2inv(r), c(best = 2.5)
