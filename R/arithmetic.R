@@ -84,6 +84,9 @@ logarithm <- function(x, base) if (missing(base)) map("log", x) else map("logb",
 
 rounded <- function(name, x, digits = if (name == "round") 0 else 6, ...) {
   result <- map(name, x, digits)
+  if (is.double(x)) {
+    return(result)
+  }
   # Whether integers stay integers depends on the version of R.
   first_digits <- if (is_on_card(digits)) 0 else digits[1]
   probe <- get(name, baseenv())(vector(typeof(peek(x)), 1), first_digits)

@@ -83,7 +83,8 @@ sort_values <- function(x, decreasing, na_last) {
 # One element shows whether a sorted vector has missing values.
 without_missing_end <- function(sorted) {
   size <- length(sorted)
-  if (size > 0 && is.na(sorted[[size]])) first_of(sorted, size - count_missing(sorted)) else sorted
+  complete <- size == 0 || !is.na(elements(cpp_window(sorted, steps(1, 1, size - 1))))
+  if (complete) sorted else first_of(sorted, size - count_missing(sorted))
 }
 
 #' @rdname ordering

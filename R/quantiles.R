@@ -147,7 +147,7 @@ trimmed_mean <- function(x, trim, na_rm) {
 
 variance <- function(x, na_rm) {
   na_rm <- check_flag(na_rm, "na.rm")
-  cpp_variances(x, column_slices(length(x), 1), na_rm, NULL)[[1]]
+  elements(cpp_variances(x, column_slices(length(x), 1), na_rm, NULL))
 }
 
 has_several_rows <- function(x) {

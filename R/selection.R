@@ -112,7 +112,16 @@ pmax <- function(..., na.rm = FALSE) {
   base::pmax(..., na.rm = na.rm)
 }
 
+# The usual call: a value on a card, and one number or as many.
+is_simple_pair <- function(parts, na_rm) {
+  length(parts) == 2 && identical(na_rm, FALSE) && cpp_is_resident(parts[[1]]) &&
+    all_operands(parts[[1]], parts[[2]]) && any(length(parts[[2]]) == plain_c(1, length(parts[[1]])))
+}
+
 parallel_extreme <- function(name, na_rm, parts) {
+  if (is_simple_pair(parts, na_rm)) {
+    return(cpp_map(name, parts, TRUE))
+  }
   if (!do.call(all_operands, parts, quote = TRUE)) {
     copies <- lapply(parts, fall_back, paste0(name, "() with this argument"))
     return(do.call(name, c(copies, na.rm = na_rm), quote = TRUE, envir = baseenv()))

@@ -2,7 +2,9 @@
 
 is_reference <- function(x) is.environment(x) && inherits(x, c("gpumat", "gpuvec"))
 
-is_on_card <- function(x) inherits(x, c("gpuarray", "gpumat", "gpuvec"))
+card_classes <- c("gpuarray", "gpumat", "gpuvec")
+
+is_on_card <- function(x) inherits(x, card_classes)
 
 private_of <- function(object) .subset2(object, ".__enclos_env__")$private
 
@@ -45,7 +47,7 @@ positions <- function(size, like) cpp_positions(size, cpp_card_id(like))
 
 # Describes rows x cols elements at even steps in storage order, for cpp_window() and its kin.
 steps <- function(rows, cols = 1, offset = 0, down = 1, across = 0) {
-  c(rows, cols, offset, down, across)
+  plain_c(rows, cols, offset, down, across)
 }
 
 # A download, of attributes too, that drops only the class. Plain objects pass through.
