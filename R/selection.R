@@ -115,7 +115,8 @@ pmax <- function(..., na.rm = FALSE) {
 # The usual call: a value on a card, and one number or as many.
 is_simple_pair <- function(parts, na_rm) {
   length(parts) == 2 && identical(na_rm, FALSE) && cpp_is_resident(parts[[1]]) &&
-    all_operands(parts[[1]], parts[[2]]) && any(length(parts[[2]]) == plain_c(1, length(parts[[1]])))
+    all_operands(parts[[1]], parts[[2]]) &&
+    any(length(parts[[2]]) == plain_c(1, length(parts[[1]])))
 }
 
 parallel_extreme <- function(name, na_rm, parts) {
