@@ -121,11 +121,6 @@ anyNA.gpuarray <- function(x, recursive = FALSE) any(is.na(x))
 #' @rdname elementwise
 #' @export
 axpy <- function(alpha, x, y) {
-  alpha <- check_number(alpha)
-  if (!is_on_card(y)) y <- as_operand(y)
-  if (!is_on_card(x)) x <- cpp_beside(as_operand(x), y)
-  if (length(x) != length(y) || !identical(as.vector(dim(x)), as.vector(dim(y)))) {
-    abort("shape", "non-conformable arguments: ", shape_text(x), " and ", shape_text(y))
-  }
-  alpha * x + y
+  value <- cpp_axpy(alpha, x, y)
+  if (is.null(value)) cpp_axpy(check_number(alpha), as_operand(x), as_operand(y)) else value
 }

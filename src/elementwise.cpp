@@ -52,14 +52,16 @@ struct Side {
 };
 
 bool same_extents(SEXP a, SEXP b) {
-  if (XLENGTH(a) != XLENGTH(b)) return false;
-  for (R_xlen_t i = 0; i < XLENGTH(a); ++i) {
+  if (Rf_xlength(a) != Rf_xlength(b)) return false;
+  for (R_xlen_t i = 0; i < Rf_xlength(a); ++i) {
     if (INTEGER_ELT(a, i) != INTEGER_ELT(b, i)) return false;
   }
   return true;
 }
 
-std::string extents_text(SEXP dim) {
+std::string extents_text(const Side& side) {
+  if (!side.is_array()) return text(side.length);
+  SEXP dim = side.dim;
   std::string extents;
   for (R_xlen_t i = 0; i < XLENGTH(dim); ++i)
     extents += text(i > 0 ? " x " : "", INTEGER_ELT(dim, i));
@@ -84,8 +86,7 @@ void check_beside_vector(Side& array, const Side& vector, bool arithmetic) {
 void check_conformable(Side& x, Side& y, bool arithmetic) {
   if (x.is_array() && y.is_array()) {
     if (same_extents(x.dim, y.dim)) return;
-    fail(Error::shape, "non-conformable arrays: ", extents_text(x.dim), " and ",
-         extents_text(y.dim));
+    fail(Error::shape, "non-conformable arrays: ", extents_text(x), " and ", extents_text(y));
   }
   const R_xlen_t shorter = std::min(x.length, y.length);
   if (shorter > 0 && std::max(x.length, y.length) % shorter != 0) {
@@ -128,6 +129,24 @@ SEXP cpp_operator(SEXP name, SEXP e1, SEXP e2) {
   check_conformable(x, y, arithmetic);
   return to_gpuarray(apply(op, as_arrays({e1, e2})),
                      [&](SEXP result) { combine_attributes(x, y, arithmetic, result); });
+}
+
+// alpha x + y. NULL unless alpha is one number, and x and y are for the card.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_axpy(SEXP alpha, SEXP x, SEXP y) {
+  x = unwrap(x);
+  y = unwrap(y);
+  if (!is_operand(alpha) || XLENGTH(alpha) != 1 || !is_operand(x) || !is_operand(y))
+    return R_NilValue;
+  const Side first(x);
+  const Side second(y);
+  if (first.length != second.length || !same_extents(first.dim, second.dim)) {
+    fail(Error::shape, "non-conformable arguments: ", extents_text(first), " and ",
+         extents_text(second));
+  }
+  const std::vector<Array> arrays = as_arrays({alpha, x, y});
+  return to_gpuarray(arrays[0] * arrays[1] + arrays[2],
+                     [&](SEXP result) { combine_attributes(first, second, true, result); });
 }
 
 // Any row of the table, on a list of operands. The first that is as long as the result gives it

@@ -101,7 +101,7 @@ void Card::collect_if_due(std::size_t bytes) {
   collect(Collection::minor);
 
   // Handles that outlived one collection may need a full one, which takes 50 times as long.
-  const std::size_t slack = host ? 4 * least_garbage : limit_ / 4;
+  const std::size_t slack = host ? 4 * least_garbage : limit_ / 2;
   const bool aged = statistics_.memory_used > 2 * full_low_water_ + slack;
   if ((is_crowded_by(bytes) || aged) && full_allowance_.available()) collect(Collection::full);
 }
