@@ -65,6 +65,10 @@ cpp_operator <- function(name, e1, e2) {
     .Call(`_fusemat_cpp_operator`, name, e1, e2)
 }
 
+cpp_axpy <- function(alpha, x, y) {
+    .Call(`_fusemat_cpp_axpy`, alpha, x, y)
+}
+
 cpp_map <- function(name, operands, all_attributes) {
     .Call(`_fusemat_cpp_map`, name, operands, all_attributes)
 }

@@ -169,6 +169,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_axpy
+SEXP cpp_axpy(SEXP alpha, SEXP x, SEXP y);
+RcppExport SEXP _fusemat_cpp_axpy(SEXP alphaSEXP, SEXP xSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type alpha(alphaSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_axpy(alpha, x, y));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_map
 SEXP cpp_map(SEXP name, SEXP operands, bool all_attributes);
 RcppExport SEXP _fusemat_cpp_map(SEXP nameSEXP, SEXP operandsSEXP, SEXP all_attributesSEXP) {
@@ -1173,6 +1185,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_concatenate", (DL_FUNC) &_fusemat_cpp_concatenate, 2},
     {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
+    {"_fusemat_cpp_axpy", (DL_FUNC) &_fusemat_cpp_axpy, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
     {"_fusemat_cpp_chol", (DL_FUNC) &_fusemat_cpp_chol, 2},
     {"_fusemat_cpp_chol2inv", (DL_FUNC) &_fusemat_cpp_chol2inv, 1},

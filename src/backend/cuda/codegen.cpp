@@ -34,18 +34,28 @@ bool full_height(const Launch& launch) { return launch.tiling.shift == block_bit
 
 const char* c_type(DType type) { return is_real(type) ? name_of(type) : "int"; }
 
+struct Tuning {
+  int unroll;
+  int least_blocks;  // On a processor at once, which limits the registers.
+};
+
 // Enough loads in flight to cover the memory's latency, unless registers or code size forbid it.
-int unroll_for(const Program& program) {
+Tuning tuning_for(const Launch& launch) {
+  const Program& program = launch.program;
   int bytes = 0;
+  bool flat = full_height(launch) && (program.sink == Sink::store || program.reduction.sums());
   for (int i = 0; i < program.length; ++i) {
-    if (program.code[i].opcode == op_load) bytes += size_of(program.code[i].result);
+    const Instruction& step = program.code[i];
+    if (step.opcode == op_load) bytes += size_of(step.result);
+    if (has_place(step)) flat &= pattern_of(program.operands[step.entry()].strides) == 2;
   }
   const int cost = cost_of(program);
-  if (getenv("UNR")) return atoi(getenv("UNR"));  // TUNE
-  if (cost > 2 * ops::iterative || bytes > 64) return 1;
-  if (cost > ops::iterative / 2 || bytes > 32) return 2;
+  if (cost > 2 * ops::iterative || bytes > 64) return {1, 1};
+  if (cost > ops::iterative / 2 || bytes > 32) return {2, 1};
+  // A short program on two vectors of doubles fits 32 registers, and gains 3% from a full processor.
+  if (flat && bytes == 16 && cost < 2 * ops::transcendental) return {2, 8};
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
-  return long_run && bytes <= 8 && cost < ops::transcendental ? 8 : 4;
+  return {long_run && bytes <= 8 && cost < ops::transcendental ? 8 : 4, 1};
 }
 
 // The expression for an instruction. `holders` says which one last wrote each slot.
@@ -95,6 +105,7 @@ std::string source_of(const Launch& launch) {
   std::ostringstream fields;
   std::ostringstream loads;
   std::ostringstream steps;
+  const Tuning tuning = tuning_for(launch);
   int holders[max_slots] = {};
   for (int i = 0; i < program.length; ++i) {
     const Instruction& step = program.code[i];
@@ -115,7 +126,7 @@ std::string source_of(const Launch& launch) {
   }
   return text(
       "#include \"fusemat/ops.h\"\n#include \"fusemat/skeleton.h\"\nusing namespace fusemat;\n",
-      "struct Generated {\n", "  static constexpr int unroll = ", unroll_for(program), ";\n",
+      "struct Generated {\n", "  static constexpr int unroll = ", tuning.unroll, ";\n",
       "  struct Inputs {", fields.str(), " };\n",
       "  FUSEMAT_INLINE static Mode mode(const Launch& launch) {\n", "    return {DType(",
       static_cast<int>(program.value_type()), "), Sink(", static_cast<int>(program.sink),
@@ -128,7 +139,7 @@ std::string source_of(const Launch& launch) {
       steps.str(), "    return to_word(v", program.length - 1, ");\n  }\n",
       "  FUSEMAT_INLINE static Index place(const Program& p, Index row, Index col) {\n",
       "    return ", place_of(program.output_strides, "p.output_strides"), ";\n  }\n};\n",
-      "extern \"C\" __global__ void __launch_bounds__(block_threads)\n", kernel_name,
+      "extern \"C\" __global__ void __launch_bounds__(block_threads", tuning.least_blocks > 1 ? text(", ", tuning.least_blocks) : "", ")\n", kernel_name,
       "(const __grid_constant__ Launch launch) { run_program<Generated>(launch); }\n");
 }
 
