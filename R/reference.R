@@ -3,7 +3,7 @@
 
 # Saved objects call this by name, so it must keep its name and arguments.
 call_method <- function(self, name, ...) {
-  if (is_card(self)) {
+  if (oldClass(self)[1] == "card") {
     return(card_methods[[name]](self, ...))
   }
   # Serialisation format 2 has no ALTREP, and brings the value back as an ordinary vector.

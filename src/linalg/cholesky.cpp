@@ -32,13 +32,10 @@ std::optional<Index> factor_halves(Card& card, const View& a) {
 // Factors x into a. Returns the order of the first minor that is not positive, or 0.
 Index factor_into(const View& a, const Array& x, Triangle triangle) {
   Card& card = x.card();
-  // cuSOLVER is twice as fast on the lower triangle, which pays for mirroring there and back.
+  // cuSOLVER is twice as fast on the lower triangle, which pays for transposing there and back.
   const bool flip = triangle == Triangle::upper && take_path("chol_lower", is_gpu(card));
   const Triangle worked = flip ? Triangle::lower : triangle;
-  const auto load = [&] {
-    store_into(a, x);
-    if (flip) card.backend().blas().mirror(triangle, a);
-  };
+  const auto load = [&] { store_into(a, flip ? transpose(x) : x); };
   std::optional<Index> minor;
   if (worked == Triangle::lower &&
       take_path("chol_by_products", is_gpu(card) && a.rows >= 3 * library_order / 2)) {

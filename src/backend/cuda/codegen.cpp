@@ -52,7 +52,8 @@ Tuning tuning_for(const Launch& launch) {
   const int cost = cost_of(program);
   if (cost > 2 * ops::iterative || bytes > 64) return {1, 1};
   if (cost > ops::iterative / 2 || bytes > 32) return {2, 1};
-  // A short program on two vectors of doubles fits 32 registers, and gains 3% from a full processor.
+  // A short program on two vectors of doubles fits 32 registers, and gains 3% from a full
+  // processor.
   if (flat && bytes == 16 && cost < 2 * ops::transcendental) return {2, 8};
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
   return {long_run && bytes <= 8 && cost < ops::transcendental ? 8 : 4, 1};
@@ -139,7 +140,8 @@ std::string source_of(const Launch& launch) {
       steps.str(), "    return to_word(v", program.length - 1, ");\n  }\n",
       "  FUSEMAT_INLINE static Index place(const Program& p, Index row, Index col) {\n",
       "    return ", place_of(program.output_strides, "p.output_strides"), ";\n  }\n};\n",
-      "extern \"C\" __global__ void __launch_bounds__(block_threads", tuning.least_blocks > 1 ? text(", ", tuning.least_blocks) : "", ")\n", kernel_name,
+      "extern \"C\" __global__ void __launch_bounds__(block_threads",
+      tuning.least_blocks > 1 ? text(", ", tuning.least_blocks) : "", ")\n", kernel_name,
       "(const __grid_constant__ Launch launch) { run_program<Generated>(launch); }\n");
 }
 

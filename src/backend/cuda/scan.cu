@@ -10,10 +10,11 @@ namespace {
 
 constexpr int warp = 32;
 constexpr int warps = block_threads / warp;
-constexpr int run = 16;  // Consecutive elements for one thread.
-constexpr int stretch = warp * run;
-constexpr int tile_size = block_threads * run;
-constexpr int squad_size = 128;
+// Squads finish one after another, about 3 us apart, so each must hold as many bytes as it can.
+constexpr int squad_size = (warps - 2) * warp;
+// Consecutive elements for one thread.
+template <class Out>
+constexpr int run_of = 128 / sizeof(Out);
 
 __device__ __forceinline__ Accumulator from_lane(const Accumulator& x, int lane) {
   return {__shfl_sync(~0U, x.value, lane), __shfl_sync(~0U, x.error, lane),
@@ -60,8 +61,10 @@ struct Board {
 };
 
 template <Reducer reducer, class T, class Out>
-__global__ void __launch_bounds__(block_threads, same_type<Out, double> ? 4 : 5)
+__global__ void __launch_bounds__(block_threads, 4)
     scan_kernel(const T* __restrict__ from, View to, Board board) {
+  constexpr int run = run_of<Out>;
+  constexpr int stretch = warp * run;
   // Turns coalesced accesses into a run for each thread. The padding avoids bank conflicts.
   __shared__ Out staging[warps][stretch + warp];
   __shared__ Accumulator of_warp[warps], before_tile[warps];
@@ -73,7 +76,7 @@ __global__ void __launch_bounds__(block_threads, same_type<Out, double> ? 4 : 5)
   const int lane = threadIdx.x % warp;
   const int team = threadIdx.x / warp;
   const auto cell = [&](int i) -> Out& { return staging[team][i + i / run]; };
-  const Index first = Index(tile) * tile_size + team * stretch;
+  const Index first = (Index(tile) * warps + team) * stretch;
   const Index size = to.rows - first;
 
   T values[run];
@@ -135,9 +138,11 @@ __global__ void __launch_bounds__(block_threads, same_type<Out, double> ? 4 : 5)
   }
 }
 
-template <Reducer reducer>
-void scan_with(Context& context, const View& from, const View& to) {
-  const Index tiles = divide_up(from.size(), tile_size);
+template <Reducer reducer, class T>
+void scan_as(Context& context, const T* from, const View& to) {
+  // Only the sums and products of ints change type.
+  using Out = std::conditional_t<same_type<T, int> && reducer <= Reducer::prod, double, T>;
+  const Index tiles = divide_up(to.size(), block_threads * run_of<Out>);
   const Index messages = tiles + tiles / squad_size;
   const Buffer memory =
       context.scratch(tiles > 1 ? messages * sizeof(Message) + sizeof(unsigned) : 0);
@@ -147,14 +152,15 @@ void scan_with(Context& context, const View& from, const View& to) {
     auto* first = memory.data<Message>();
     board = {first, first + tiles, reinterpret_cast<unsigned*>(first + messages)};
   }
-  with_type(from.type, [&](auto zero) {
-    using T = decltype(zero);
-    // Only the sums and products of ints change type.
-    using Out = std::conditional_t<same_type<T, int> && reducer <= Reducer::prod, double, T>;
-    scan_kernel<reducer, T, Out><<<tiles, block_threads, 0, context.stream()>>>(
-        from.as<T>(), {to.data, to.type, to.size(), 1, to.size()}, board);
-  });
+  scan_kernel<reducer, T, Out><<<tiles, block_threads, 0, context.stream()>>>(
+      from, {to.data, to.type, to.size(), 1, to.size()}, board);
   check(cudaGetLastError());
+}
+
+template <Reducer reducer>
+void scan_with(Context& context, const View& from, const View& to) {
+  with_type(from.type,
+            [&](auto zero) { scan_as<reducer>(context, from.as<decltype(zero)>(), to); });
 }
 
 }  // namespace
