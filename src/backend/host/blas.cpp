@@ -64,7 +64,9 @@ struct Operand : Widened<T> {
 template <class T>
 void multiply_by_loops(T alpha, const Operand<T>& a, const Operand<T>& b, Index inner, T beta,
                        Widened<T>& c) {
-  parallel_for(c.cols, thread_limit(), [&](Index col, int) {
+  constexpr double least_terms_for_threads = 1 << 18;
+  const bool small = static_cast<double>(inner) * c.rows * c.cols < least_terms_for_threads;
+  parallel_for(c.cols, small ? 1 : thread_limit(), [&](Index col, int) {
     for (Index row = 0; row < c.rows; ++row) {
       T sum = 0;
       for (Index k = 0; k < inner; ++k) sum += a.at(row, k) * b.at(k, col);

@@ -16,6 +16,9 @@ namespace {
 constexpr Index task_cells = 1 << 14;
 // Long reductions are cut into no more than this many tasks, which bounds their partial results.
 constexpr Index most_parts = 64;
+// Fewer steps than this take about 0.2 ms on one thread, and a team can wait many times as long for
+// a core on a busy machine.
+constexpr Index least_steps_for_threads = 1 << 19;
 
 bool reads_across(const Program& program) {
   const auto across = [](const Strides& strides) {
@@ -66,7 +69,8 @@ class Run {
              : program.sink == Sink::whole       ? tasks
                                                  : 1;
     if (parts_ > 1) partials_.resize(parts_ * program.output_count());
-    const int threads = static_cast<int>(std::min<Index>(tasks, thread_limit()));
+    const bool small = program.rows * program.cols < least_steps_for_threads / program.length;
+    const int threads = static_cast<int>(std::min<Index>(tasks, small ? 1 : thread_limit()));
     const Index workspace = TileEvaluator::workspace_size(program);
     workspace_.reset(new double[workspace * threads]);
     evaluators_.reserve(threads);
