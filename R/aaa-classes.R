@@ -6,11 +6,13 @@
 #' @importFrom R6 R6Class
 NULL
 
+card_classes <- c("gpuarray", "gpumat", "gpuvec")
+
 # S4 generics share their methods with Matrix's, so neither package hides the other.
 setOldClass("gpuarray")
 setOldClass(c("gpumat", "R6"))
 setOldClass(c("gpuvec", "R6"))
-setClassUnion("on_card", c("gpuarray", "gpumat", "gpuvec"))
+setClassUnion("on_card", card_classes)
 
 # Sets a method for calls in which either of the first two arguments is on a card.
 set_binary_method <- function(generic, method) {

@@ -1,10 +1,11 @@
 # Masks for functions of base R that take card objects in any argument. This file sorts early
 # because the others call mask() while the package is built.
 
-# Forces its arguments.
+# Forces its arguments. No variable holds one, since it may be the empty symbol.
 any_on_card <- function(...) {
-  for (x in list(...)) {
-    if (is.object(x) && is_on_card(x)) {
+  arguments <- list(...)
+  for (i in seq_along(arguments)) {
+    if (is.object(arguments[[i]]) && is_on_card(arguments[[i]])) {
       return(TRUE)
     }
   }

@@ -12,7 +12,7 @@ check_type <- function(type) {
 }
 
 check_flag <- function(x, name = deparse(substitute(x))) {
-  if (!(is.logical(x) || is.numeric(x)) || length(x) != 1 || is.na(as.vector(x))) {
+  if (!(is.logical(x) || is.numeric(x)) || length(x) != 1 || anyNA(x)) {
     abort("argument", "invalid '", name, "' argument: it must be TRUE or FALSE")
   }
   as.logical(x)

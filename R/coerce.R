@@ -2,6 +2,10 @@
 #'
 #' These return ordinary R objects, with the attributes that base R's methods keep.
 #'
+#' Your own call is an explicit download, which is always allowed. Many functions of R and of other
+#' packages begin with such a call; there it counts as the fallback (see [fusemat-package]), unless
+#' the package imports fusemat.
+#'
 #' @param x A [gpuarray()], [gpumat()] or [gpuvec()].
 #' @param mode,row.names,optional,... As in base R.
 #' @return A plain vector, matrix, array, list or data frame. Float data becomes double.
@@ -10,34 +14,39 @@
 #' as.matrix(x / 2)
 #' as.vector(x)
 #' @export
-as.matrix.gpuarray <- function(x, ...) as.matrix(plain(x), ...)
+as.matrix.gpuarray <- function(x, ...) as.matrix(plain(converting(x, "as.matrix")), ...)
 
 #' @rdname as.matrix.gpuarray
 #' @export
-as.array.gpuarray <- function(x, ...) as.array(plain(x), ...)
+as.array.gpuarray <- function(x, ...) as.array(plain(converting(x, "as.array")), ...)
 
 #' @rdname as.matrix.gpuarray
 #' @export
 as.vector.gpuarray <- function(x, mode = "any") {
   refuse_flattening_by_matrix(x, sys.parent())
+  converting(x, "as.vector", sys.parent(2))
   if (mode == "any") elements(x) else as.vector(plain(x), mode)
 }
 
 #' @rdname as.matrix.gpuarray
 #' @export
-as.double.gpuarray <- function(x, ...) as.double(elements(x))
+as.double.gpuarray <- function(x, ...) as.double(elements(converting(x, c("as.double", "as.numeric"))))
 
 #' @rdname as.matrix.gpuarray
 #' @export
-as.integer.gpuarray <- function(x, ...) as.integer(elements(x))
+as.integer.gpuarray <- function(x, ...) as.integer(elements(converting(x, "as.integer")))
 
 #' @rdname as.matrix.gpuarray
 #' @export
-as.logical.gpuarray <- function(x, ...) as.logical(elements(x))
+as.logical.gpuarray <- function(x, ...) as.logical(elements(converting(x, "as.logical")))
 
 #' @rdname as.matrix.gpuarray
 #' @export
-as.list.gpuarray <- function(x, ...) as.list(plain(x), ...)
+as.list.gpuarray <- function(x, ...) {
+  # lapply() converts its `X`, but applying as.list() to the elements is the user's doing.
+  if (!identical(substitute(x), quote(X[[i]]))) converting(x, "as.list")
+  as.list(plain(x), ...)
+}
 
 #' @rdname as.matrix.gpuarray
 #' @export
@@ -49,12 +58,15 @@ as.data.frame.gpuarray <- function(x, row.names = NULL, optional = FALSE, ...) {
 }
 
 #' @export
-as.character.gpuarray <- function(x, ...) as.character(elements(x))
+as.character.gpuarray <- function(x, ...) as.character(elements(converting(x, "as.character")))
 
 #' @export
-as.complex.gpuarray <- function(x, ...) as.complex(elements(x))
+as.complex.gpuarray <- function(x, ...) as.complex(elements(converting(x, "as.complex")))
 
-elements <- function(x) if (cpp_is_resident(peek(x))) cpp_download(peek(x)) else as.vector(plain(x))
+elements <- function(x) {
+  x <- peek(x)
+  if (cpp_is_resident(x)) cpp_download(x) else as.vector(plain(x))
+}
 
 # On R 4.2 a gpuarray is marked as S4, and Matrix() takes any such object for a vector.
 refuse_flattening_by_matrix <- function(x, caller) {

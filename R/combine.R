@@ -1,15 +1,15 @@
 #' Join card objects
 #'
-#' `c()`, `cbind()` and `rbind()` run on the card when any of their arguments is there, with base
-#' R's types, names and recycling. Base R's `c()` looks only at its first argument, so fusemat masks
-#' it; with ordinary arguments the mask calls base R.
+#' `c()`, `append()`, `cbind()` and `rbind()` run on the card when any of their arguments is there,
+#' with base R's types, names and recycling. Base R's first two look only at their first argument,
+#' so fusemat masks them; with ordinary arguments the masks call base R.
 #'
 #' Beside text, a list, a data frame or another class, card objects are downloaded and base R's
 #' rules apply (see [fusemat-package]).
 #'
 #' @param ... Card objects, plain vectors and matrices, and `NULL`s. For `c()` also `recursive` and
 #'   `use.names`, as in base R.
-#' @param deparse.level As in base R.
+#' @param x,values,after,deparse.level As in base R.
 #' @return A [gpuarray()].
 #' @examples
 #' x <- gpuarray(c(2, 3, 5))
@@ -21,12 +21,29 @@ NULL
 #' @rdname combine
 #' @export
 c <- function(...) {
-  for (x in list(...)) {
-    if (is.object(x) && inherits(x, plain_c("gpuarray", "gpumat", "gpuvec"))) {
-      return(concatenate(...))
+  parts <- list(...)
+  for (i in seq_along(parts)) {
+    if (is.object(parts[[i]])) {
+      return(if (any_on_card(...)) concatenate(...) else dispatch_c(parts, parent.frame()))
     }
   }
   plain_c(...)
+}
+
+# Base R looks for methods where it is called.
+dispatch_c <- function(parts, caller) do.call(plain_c, parts, quote = TRUE, envir = caller)
+
+#' @rdname combine
+#' @export
+append <- function(x, values, after = length(x)) {
+  if (!any_on_card(x, values)) {
+    return(base::append(x, values, after))
+  }
+  cut <- check_count(after, most = longest_vector)
+  if (cut >= length(x) && cut > 0) {
+    return(c(x, values))
+  }
+  if (cut == 0) c(values, x) else c(x[seq_len(cut)], values, x[(cut + 1):length(x)])
 }
 
 plain_c <- base::c

@@ -35,8 +35,9 @@ setGeneric("diag")
 #' @rdname diag
 #' @export
 setMethod("diag", "on_card", function(x = 1, nrow, ncol, names = TRUE) {
-  if (length(dim(x)) > 2) abort("shape", "'x' is an array, but not one-dimensional.")
-  if (length(dim(x)) == 2) {
+  rank <- length(dim(x))
+  if (rank > 2) abort("shape", "'x' is an array, but not one-dimensional.")
+  if (rank == 2) {
     if (!missing(nrow) || !missing(ncol)) {
       abort("argument", "'nrow' or 'ncol' cannot be specified when 'x' is a matrix")
     }
@@ -46,8 +47,9 @@ setMethod("diag", "on_card", function(x = 1, nrow, ncol, names = TRUE) {
 })
 
 diagonal_of <- function(x, named) {
-  values <- materialize(cpp_window(x, diagonal_steps(x)))
-  if (!named || is.null(dimnames(x))) {
+  values <- cpp_window(x, diagonal_steps(x))
+  cpp_materialize(values)
+  if (is.null(dimnames(x)) || !named) {
     return(values)
   }
   labels <- lapply(dimnames(x), `[`, seq_along(values))

@@ -23,10 +23,45 @@ note_fallback <- function(bytes, what = "A function") {
 # x as a plain R object, for `what` to work on. Anything that is not on a card passes through.
 fall_back <- function(x, what) {
   value <- peek(x)
-  if (cpp_is_resident(value)) {
-    note_fallback(length(value) * if (is.double(value)) 8 else 4, what)
-  }
+  if (cpp_is_resident(value)) note_fallback(bytes_in_r(value), what)
   plain(value)
+}
+
+bytes_in_r <- function(x) length(x) * if (is.double(x)) 8 else 4
+
+# Returns x, which a method of `generic` is about to download for the frame numbered `caller`. That
+# is the fallback if another package's function asks for it by name. One that was handed the
+# generic, as lapply() is, acts for the user.
+converting <- function(x, generic, caller = sys.parent(2)) {
+  if (is_foreign(caller) && cpp_is_resident(peek(x))) {
+    bytes <- bytes_in_r(peek(x))
+    matters <- bytes >= large_fallback_bytes || identical(getOption("fusemat.fallback"), "error")
+    if (matters && any(generic %in% all.names(body(sys.function(caller))))) {
+      note_fallback(bytes, foreign_name(caller))
+    }
+  }
+  x
+}
+
+# Whether a frame runs the code of a package that knows nothing of fusemat.
+is_foreign <- function(frame) {
+  home <- topenv(sys.frame(frame), NULL)
+  isNamespace(home) &&
+    (isBaseNamespace(home) ||
+       !"fusemat" %in% c(getNamespaceName(home), names(getNamespaceImports(home))))
+}
+
+# The function by which the user's code entered the foreign code that runs in `frame`.
+foreign_name <- function(frame) {
+  parents <- sys.parents()
+  name <- "A function"
+  while (is_foreign(frame)) {
+    generic <- get0(".Generic", sys.frame(frame), inherits = FALSE)
+    called <- if (is.null(generic)) sys.call(frame)[[1]] else as.name(generic)
+    if (is.language(called)) name <- paste0(deparse(called)[1], "()")
+    frame <- if (parents[frame] < frame) parents[frame] else 0
+  }
+  name
 }
 
 # Calls `f` again with plain arguments, so that base R's rules or another class's apply.

@@ -18,6 +18,19 @@
 #' `fusemat_memory_error`, `fusemat_fallback_error`, `fusemat_fork_error` or
 #' `fusemat_device_error`, among others. Only after the last can a GPU be unusable.
 #'
+#' @section What attaching changes:
+#' `colSums()`, `solve()`, `svd()` and others become S4 generics, as they do with Matrix, so that
+#' both packages' methods work. Results for ordinary objects stay the same, with two exceptions.
+#' An error raised while R evaluates such a function's argument, as in `colSums(x + t(x))`, keeps
+#' its text but loses its class; to catch it by class, compute the argument first. And an argument
+#' that chooses the method, such as `b` of `solve()`, is always evaluated, so a function cannot pass
+#' on a missing one there.
+#'
+#' @section R6 objects in other code:
+#' A [gpumat()] or [gpuvec()] is an environment, so outside the [vocabulary][fusemat-vocabulary]
+#' give functions `gpuarray(a)`, which copies nothing. Most refuse an environment, but `unlist()`
+#' and `sapply()` leave it in a list, and `attr<-`, `class<-` and `structure()` alter the object.
+#'
 #' @section Saving and parallel workers:
 #' [saveRDS()], [save()] and PSOCK clusters carry all three classes. An object returns to its own
 #' card if the machine has it, and otherwise to `card()`. CUDA does not survive a fork, so in
@@ -57,7 +70,7 @@ register_recent_methods <- function() {
   )
   methods <- do.call(c, unname(recent[getRversion() >= names(recent)]))
   for (generic in names(methods)) {
-    for (class in c("gpuarray", "gpumat", "gpuvec")) {
+    for (class in card_classes) {
       registerS3method(generic, class, methods[[generic]], baseenv())
     }
   }

@@ -74,9 +74,9 @@ edit.gpuarray <- function(name, ...) edit(fall_back(name, "edit()"), ...)
 #'
 #' Base R's `is.vector()` is `FALSE` for anything with a class. Here it judges a card object by its
 #' other attributes. `rle()`, `embed()` and `toeplitz()` make that test themselves, so they are
-#' given a downloaded copy (see [fusemat-package]).
+#' given a downloaded copy (see [fusemat-package]). So is `ts()`, whose result has another class.
 #'
-#' @param x A card object.
+#' @param x,data A card object.
 #' @param mode,dimension,... As in base R.
 #' @return As in base R.
 #' @examples
@@ -113,6 +113,28 @@ setMethod("embed", "on_card", function(x, dimension = 1) {
 #' @rdname bare_vectors
 #' @export
 setMethod("toeplitz", "on_card", function(x, ...) stats::toeplitz(fall_back(x, "toeplitz()"), ...))
+
+# Base R would put the class "ts" on the card object itself. That ruins an R6 object, and on R 4.2
+# leaves a value marked as S4, whose arithmetic ignores the times.
+#' @rdname bare_vectors
+#' @export
+ts <- function(data = NA, ...) stats::ts(fall_back(data, "ts()"), ...)
+
+#' @importFrom stats as.ts
+#' @export
+as.ts.gpuarray <- function(x, ...) as.ts(fall_back(x, "as.ts()"), ...)
+
+# The default methods of these take an R6 object for something other than numbers, and say nothing.
+#' @rawNamespace S3method(stats::na.omit, gpumat, omit_missing)
+#' S3method(stats::na.omit, gpuvec, omit_missing)
+#' S3method(stats::na.exclude, gpumat, exclude_missing)
+#' S3method(stats::na.exclude, gpuvec, exclude_missing)
+#' S3method(base::seq, gpuvec, sequence_from)
+NULL
+
+omit_missing <- function(object, ...) stats::na.omit(as_value(object), ...)
+exclude_missing <- function(object, ...) stats::na.exclude(as_value(object), ...)
+sequence_from <- function(...) do.call(seq, lapply(list(...), as_value))
 
 #' @importFrom stats diffinv
 #' @export

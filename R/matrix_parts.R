@@ -30,7 +30,10 @@ as_rows <- function(v, rows) {
   shaped(cpp_window(v, steps(rows, length(v), down = 0, across = 1)), c(rows, length(v)))
 }
 
-diagonal_steps <- function(x) steps(min(dim(x)), down = nrow(x) + 1)
+diagonal_steps <- function(x) {
+  extents <- dim(x)
+  steps(min(extents), down = extents[1] + 1)
+}
 
 check_matrix <- function(x, name = deparse(substitute(x))) {
   if (length(dim(x)) != 2) abort("shape", "'", name, "' must be a numeric matrix")

@@ -23,9 +23,14 @@
 #'   rcond,ANY,missing-method rcond,on_card,missing-method
 NULL
 
+norm_letters <- c("O", "I", "F", "M", "2")
+
 norm_letter <- function(type, allowed, name = deparse(substitute(type))) {
   letter <- if (is.character(type) || is.numeric(type)) as.character(type[1])
-  if (!isTRUE(letter %in% allowed)) letter <- chartr("1E", "OF", toupper(letter))
+  if (any(letter == allowed, na.rm = TRUE)) {
+    return(letter)
+  }
+  letter <- chartr("1E", "OF", toupper(letter))
   if (!isTRUE(letter %in% allowed)) {
     abort("argument", "`", name, "` must be one of ", toString(dQuote(allowed, FALSE)))
   }
@@ -40,7 +45,7 @@ setGeneric("rcond")
 #' @rdname norm
 #' @export
 setMethod("norm", c("on_card", "ANY"), function(x, type, ...) {
-  letter <- norm_letter(type, c("O", "I", "F", "M", "2"))
+  letter <- norm_letter(type, norm_letters)
   if (letter != "2") {
     cpp_norm(check_matrix(x), letter)
   } else if (anyNA(x)) {
@@ -80,7 +85,7 @@ kappa.gpuarray <- function(z, exact = FALSE, norm = NULL, method = c("qr", "dire
   if (length(z) == 0) {
     0
   } else if (check_flag(exact)) {
-    exact_condition(z, norm_letter(c(norm, "2"), c("O", "I", "F", "M", "2"), "norm"))
+    exact_condition(z, norm_letter(c(norm, "2"), norm_letters, "norm"))
   } else if (match.arg(method) == "direct") {
     1 / rcond(z, estimated_norm(norm), ...)
   } else {

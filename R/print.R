@@ -43,13 +43,13 @@ print.gpuarray <- function(x, ...) {
 }
 
 #' @export
-print.gpumat <- function(x, ...) x$print(...)
+print.gpumat <- function(x, ...) if (is_reference(x)) x$print(...) else print(peek(x), ...)
 
 #' @export
-print.gpuvec <- function(x, ...) x$print(...)
+print.gpuvec <- print.gpumat
 
 # R 4.2 shows a gpuarray through S4.
-for (class in c("gpuarray", "gpumat", "gpuvec")) {
+for (class in card_classes) {
   setMethod("show", class, function(object) invisible(print(object)))
 }
 rm(class)

@@ -19,14 +19,14 @@ NULL
 #' @export
 Summary.gpuarray <- function(..., na.rm = FALSE) {
   if (.Generic == "sum" && ...length() == 1 && cpp_is_operand(..1)) {
-    return(total(..1, isTRUE(as.logical(na.rm))))
+    return(total(..1, !isFALSE(as.logical(na.rm))))
   }
   summarise_parts(.Generic, list(...), na.rm)
 }
 
 summarise_parts <- function(name, parts, na_rm) {
   finite <- name == "range" && isTRUE(parts[["finite"]])
-  drop_na <- finite || isTRUE(as.logical(na_rm))
+  drop_na <- finite || !isFALSE(as.logical(na_rm))
   # A total can be NaN without a missing term, so na.rm must not see it again.
   totals <- name == "sum" || name == "prod"
   generic <- get(name, baseenv())

@@ -20,8 +20,7 @@ fill_diag <- function(self, v) {
   if (!cpp_is_operand(v) || (length(v) == 0 && length(self) > 0)) {
     abort("argument", "`v` must be a numeric vector with at least one element")
   }
-  diagonal <- steps(min(dim(self)), down = nrow(self) + 1)
-  refill(self, cpp_replace_window(constant(0, length(self), self), diagonal, v))
+  refill(self, cpp_replace_window(constant(0, length(self), self), diagonal_steps(self), v))
 }
 
 fill_random <- function(self, generate, seed, first, second) {

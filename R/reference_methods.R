@@ -76,7 +76,7 @@ matrix_methods <- c(common_methods, list(
   rev_cols = function(self) reverse(self, 2),
   get = function(self, i, j) read_element(self, cell_offset(self, i, j)),
   set = function(self, i, j, v) write_element(self, cell_offset(self, i, j), v),
-  diag = function(self, v) copy_line(self, steps(min(dim(self)), down = nrow(self) + 1), v),
+  diag = function(self, v) copy_line(self, diagonal_steps(self), v),
   antidiag = function(self, v) {
     copy_line(self, steps(min(dim(self)), offset = nrow(self) - 1, down = nrow(self) - 1), v)
   },

@@ -46,6 +46,9 @@ NULL
 #' @export
 `[<-.gpuarray` <- function(x, ..., value) {
   indices <- index_list(...)
+  if (missing(value)) {
+    return(name_value("[<-", x, indices))
+  }
   result <- .Call(`_fusemat_cpp_replace`, x, indices, value)
   if (is.null(result)) result <- replace_unusual(x, indices, value)
   if (is.environment(x)) renewed(x, result) else result
@@ -74,6 +77,9 @@ names_method <- function(object, indices) {
 #' @export
 `[[<-.gpuarray` <- function(x, ..., value) {
   indices <- index_list(...)
+  if (missing(value)) {
+    return(name_value("[[<-", x, indices))
+  }
   if (!cpp_is_operand(x) || !(is.null(value) || is_number_like(value))) {
     return(subscript_in_r("[[<-", x, indices, value = fall_back(value, "`[[<-` with this value")))
   }
@@ -81,6 +87,13 @@ names_method <- function(object, indices) {
   if (length(value) > 1) abort("shape", "more elements supplied than there are to replace")
   x[place_to_write(x, indices)] <- value
   x
+}
+
+# Base R takes the last argument for the value, named or not, as in Map(`[<-`, vectors, 1, 0).
+name_value <- function(operator, x, arguments) {
+  if (identical(arguments[length(arguments)], empty_index)) abort("argument", "no value to assign")
+  names(arguments) <- replace(character(length(arguments)), length(arguments), "value")
+  do.call(operator, base::c(list(x), arguments))
 }
 
 # A single name or number may lie past the end of x.

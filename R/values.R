@@ -1,16 +1,23 @@
 # What the methods are built from. All of these take gpuarrays and R6 objects alike.
 
-is_reference <- function(x) is.environment(x) && inherits(x, c("gpumat", "gpuvec"))
-
-card_classes <- c("gpuarray", "gpumat", "gpuvec")
+is_reference <- function(x) is.environment(x) && is_on_card(x)
 
 is_on_card <- function(x) inherits(x, card_classes)
 
 private_of <- function(object) .subset2(object, ".__enclos_env__")$private
 
 # An R6 object's own gpuarray, which changes with it and so must never reach the user. Anything
-# else passes through.
-peek <- function(x) if (is_reference(x)) private_of(x)$value else x
+# else passes through, less an R6 object's class, which base R copies onto results such as
+# marginSums().
+peek <- function(x) {
+  if (!inherits(x, "R6") || !is_on_card(x)) {
+    x
+  } else if (is.environment(x)) {
+    private_of(x)$value
+  } else {
+    asS4(unclass(x), FALSE, FALSE)
+  }
+}
 
 # An R6 object's value as it is now, without a copy. Anything else passes through.
 as_value <- function(x) if (is_reference(x)) cpp_share(x, TRUE) else x

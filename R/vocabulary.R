@@ -23,7 +23,7 @@
 #' | [Order][ordering] | `sort`, `order`, `rank`, `which`, `which.min`, `which.max` |
 #' | [Groups][groups] | `tabulate`, `rowsum`, `tapply` |
 #' | [Subscripts][subscripts] | `[`, `[[`, `[<-`, `[[<-`, `subset`, `head`, `tail` |
-#' | [Joining][combine] | `c`, `cbind`, `rbind` |
+#' | [Joining][combine] | `c`, `append`, `cbind`, `rbind` |
 #' | [Shape][shape] | `rep`, `rep.int`, `rep_len`, `rev`, `diff`, `matrix`, `drop`, `length<-` |
 #' | [Outer products][outer] | `outer`, `%o%`, `row`, `col`, `upper.tri`, `lower.tri` |
 #' | [Products][products] | `%*%`, `crossprod`, `tcrossprod`, `t` |
@@ -53,10 +53,10 @@
 #' | Display | `print`, `show`, `format`, `str`, `edit`, `plot`, `hist`, `image`, `boxplot` |
 #' | | `barplot` |
 #' | Comparison | `all.equal`, `compare_proxy`, `unique`, `duplicated`, `anyDuplicated`, `mtfrm` |
-#' | [Bare vectors][bare_vectors] | `is.vector`, `rle`, `embed`, `toeplitz`, `diffinv` |
+#' | [Bare vectors][bare_vectors] | `is.vector`, `rle`, `embed`, `toeplitz`, `diffinv`, `ts`, `as.ts` |
 #'
 #' @section Keeping work on the card:
-#' R chooses a method from the object that is subscripted, and joins a list's elements itself. So
+#' R chooses a method from the first argument alone, and joins a list's elements itself. So
 #' the code on the left gives the right answer from a download, and that on the right needs none.
 #' Here `m` is a plain matrix and `v` is on a card.
 #'
@@ -65,6 +65,7 @@
 #' | `m[, j] <- v` | `m <- gpuarray(m)` beforehand |
 #' | `m[v, ]` | `gpuarray(m)[v, ]` |
 #' | `sapply(1:3, function(k) v^k)` | `do.call(cbind, lapply(1:3, function(k) v^k))` |
+#' | `max(0, v)`, `sum(1, v)` | `max(v, 0)`, `sum(v, 1)` |
 #' | `as.vector(v)` | `c(v)` or `drop(v)` |
 #'
 #' Code inside another package calls base R's own functions, so there only S3 methods and operators

@@ -38,6 +38,11 @@ A plain vector, matrix, array, list or data frame. Float data becomes double.
 \description{
 These return ordinary R objects, with the attributes that base R's methods keep.
 }
+\details{
+Your own call is an explicit download, which is always allowed. Many functions of R and of other
+packages begin with such a call; there it counts as the fallback (see \link{fusemat-package}), unless
+the package imports fusemat.
+}
 \examples{
 x <- gpuarray(matrix(1:6, 2))
 as.matrix(x / 2)

@@ -6,6 +6,7 @@
 \alias{rle,on_card-method}
 \alias{embed,on_card-method}
 \alias{toeplitz,on_card-method}
+\alias{ts}
 \title{Functions that insist on a bare vector}
 \usage{
 \S4method{is.vector}{on_card}(x, mode = "any")
@@ -15,9 +16,11 @@
 \S4method{embed}{on_card}(x, dimension = 1)
 
 \S4method{toeplitz}{on_card}(x, ...)
+
+ts(data = NA, ...)
 }
 \arguments{
-\item{x}{A card object.}
+\item{x, data}{A card object.}
 
 \item{mode, dimension, ...}{As in base R.}
 }
@@ -27,7 +30,7 @@ As in base R.
 \description{
 Base R's \code{is.vector()} is \code{FALSE} for anything with a class. Here it judges a card object by its
 other attributes. \code{rle()}, \code{embed()} and \code{toeplitz()} make that test themselves, so they are
-given a downloaded copy (see \link{fusemat-package}).
+given a downloaded copy (see \link{fusemat-package}). So is \code{ts()}, whose result has another class.
 }
 \examples{
 x <- gpuarray(c(1, 1, 2))

@@ -3,11 +3,14 @@
 \name{combine}
 \alias{combine}
 \alias{c}
+\alias{append}
 \alias{cbind.gpuarray}
 \alias{rbind.gpuarray}
 \title{Join card objects}
 \usage{
 c(...)
+
+append(x, values, after = length(x))
 
 \method{cbind}{gpuarray}(..., deparse.level = 1)
 
@@ -17,15 +20,15 @@ c(...)
 \item{...}{Card objects, plain vectors and matrices, and \code{NULL}s. For \code{c()} also \code{recursive} and
 \code{use.names}, as in base R.}
 
-\item{deparse.level}{As in base R.}
+\item{x, values, after, deparse.level}{As in base R.}
 }
 \value{
 A \code{\link[=gpuarray]{gpuarray()}}.
 }
 \description{
-\code{c()}, \code{cbind()} and \code{rbind()} run on the card when any of their arguments is there, with base
-R's types, names and recycling. Base R's \code{c()} looks only at its first argument, so fusemat masks
-it; with ordinary arguments the mask calls base R.
+\code{c()}, \code{append()}, \code{cbind()} and \code{rbind()} run on the card when any of their arguments is there,
+with base R's types, names and recycling. Base R's first two look only at their first argument,
+so fusemat masks them; with ordinary arguments the masks call base R.
 }
 \details{
 Beside text, a list, a data frame or another class, card objects are downloaded and base R's

@@ -30,6 +30,23 @@ Every error has class \code{fusemat_error}, and one for its cause: \code{fusemat
 \code{fusemat_device_error}, among others. Only after the last can a GPU be unusable.
 }
 
+\section{What attaching changes}{
+
+\code{colSums()}, \code{solve()}, \code{svd()} and others become S4 generics, as they do with Matrix, so that
+both packages' methods work. Results for ordinary objects stay the same, with two exceptions.
+An error raised while R evaluates such a function's argument, as in \code{colSums(x + t(x))}, keeps
+its text but loses its class; to catch it by class, compute the argument first. And an argument
+that chooses the method, such as \code{b} of \code{solve()}, is always evaluated, so a function cannot pass
+on a missing one there.
+}
+
+\section{R6 objects in other code}{
+
+A \code{\link[=gpumat]{gpumat()}} or \code{\link[=gpuvec]{gpuvec()}} is an environment, so outside the \link[=fusemat-vocabulary]{vocabulary}
+give functions \code{gpuarray(a)}, which copies nothing. Most refuse an environment, but \code{unlist()}
+and \code{sapply()} leave it in a list, and \verb{attr<-}, \verb{class<-} and \code{structure()} alter the object.
+}
+
 \section{Saving and parallel workers}{
 
 \code{\link[=saveRDS]{saveRDS()}}, \code{\link[=save]{save()}} and PSOCK clusters carry all three classes. An object returns to its own

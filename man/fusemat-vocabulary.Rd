@@ -27,7 +27,7 @@ copy; \code{options(fusemat.fallback = "error")} finds such calls (see \link{fus
    \link[=ordering]{Order} \tab \code{sort}, \code{order}, \code{rank}, \code{which}, \code{which.min}, \code{which.max} \cr
    \link[=groups]{Groups} \tab \code{tabulate}, \code{rowsum}, \code{tapply} \cr
    \link[=subscripts]{Subscripts} \tab \code{[}, \code{[[}, \verb{[<-}, \verb{[[<-}, \code{subset}, \code{head}, \code{tail} \cr
-   \link[=combine]{Joining} \tab \code{c}, \code{cbind}, \code{rbind} \cr
+   \link[=combine]{Joining} \tab \code{c}, \code{append}, \code{cbind}, \code{rbind} \cr
    \link[=shape]{Shape} \tab \code{rep}, \code{rep.int}, \code{rep_len}, \code{rev}, \code{diff}, \code{matrix}, \code{drop}, \verb{length<-} \cr
    \link[=outer]{Outer products} \tab \code{outer}, \code{\%o\%}, \code{row}, \code{col}, \code{upper.tri}, \code{lower.tri} \cr
    \link[=products]{Products} \tab \code{\%*\%}, \code{crossprod}, \code{tcrossprod}, \code{t} \cr
@@ -59,19 +59,20 @@ These have methods only so that they treat a card object as a plain vector or ma
    Display \tab \code{print}, \code{show}, \code{format}, \code{str}, \code{edit}, \code{plot}, \code{hist}, \code{image}, \code{boxplot} \cr
     \tab \code{barplot} \cr
    Comparison \tab \code{all.equal}, \code{compare_proxy}, \code{unique}, \code{duplicated}, \code{anyDuplicated}, \code{mtfrm} \cr
-   \link[=bare_vectors]{Bare vectors} \tab \code{is.vector}, \code{rle}, \code{embed}, \code{toeplitz}, \code{diffinv} \cr
+   \link[=bare_vectors]{Bare vectors} \tab \code{is.vector}, \code{rle}, \code{embed}, \code{toeplitz}, \code{diffinv}, \code{ts}, \code{as.ts} \cr
 }
 }
 
 \section{Keeping work on the card}{
 
-R chooses a method from the object that is subscripted, and joins a list's elements itself. So
+R chooses a method from the first argument alone, and joins a list's elements itself. So
 the code on the left gives the right answer from a download, and that on the right needs none.
 Here \code{m} is a plain matrix and \code{v} is on a card.\tabular{ll}{
    Downloads \code{v} \tab Stays on the card \cr
    \code{m[, j] <- v} \tab \code{m <- gpuarray(m)} beforehand \cr
    \code{m[v, ]} \tab \code{gpuarray(m)[v, ]} \cr
    \code{sapply(1:3, function(k) v^k)} \tab \code{do.call(cbind, lapply(1:3, function(k) v^k))} \cr
+   \code{max(0, v)}, \code{sum(1, v)} \tab \code{max(v, 0)}, \code{sum(v, 1)} \cr
    \code{as.vector(v)} \tab \code{c(v)} or \code{drop(v)} \cr
 }
 

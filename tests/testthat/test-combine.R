@@ -40,3 +40,25 @@ for_each_card(function(card) {
     expect_like_base(function(v) rbind(data.frame(a = 0, b = 0), v), v)
   })
 })
+
+for_each_card(function(card) {
+  test_that("append() takes a card object as either argument", {
+    v <- c(a = 1.5, b = 2)
+    for (x in list(gpuarray(v), gpuvec(v))) {
+      for (after in 0:2) {
+        expect_identical(plain(append(1:2, x, after)), base::append(1:2, v, after))
+        expect_identical(plain(append(x, 1:2, after)), base::append(v, 1:2, after))
+      }
+      expect_identical(plain(append(NULL, x)), v)
+    }
+    allow_fallback()
+    expect_identical(append("a", gpuvec(v)), base::append("a", v))
+  })
+})
+
+test_that("c() treats ordinary objects as base R does", {
+  expect_identical(lapply(formals(mad), c), lapply(formals(mad), base::c))
+  expect_identical(c(factor("a"), formals(mad)$na.rm), base::c(factor("a"), FALSE))
+  c.local_class <- function(...) "the local method" # nolint: object_name_linter.
+  expect_identical(c(structure(1, class = "local_class")), "the local method")
+})

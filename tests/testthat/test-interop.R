@@ -24,7 +24,10 @@ for_each_card(function(card) {
         expect_like_base(function(height) as.data.frame(height), x, wrap = wrap)
         expect_like_base(function(x) data.frame(x, k = x), x, wrap = wrap)
         expect_like_base(as.list, x, wrap = wrap)
-        expect_like_base(function(x) sapply(x, sqrt), x, wrap = wrap)
+        withr::with_options(
+          list(fusemat.fallback = "silent"),
+          expect_like_base(function(x) sapply(x, sqrt), x, wrap = wrap)
+        )
       }
     }
   })
@@ -138,4 +141,23 @@ test_that("attaching fusemat changes nothing, before or after other packages", {
     expect_identical(got[[1]], want[[1]])
     expect_equal(got[[2]], want[[2]])
   }
+})
+
+for_each_card(function(card) {
+  test_that("base R's classed results are right, and leave an R6 object as it was", {
+    allow_fallback()
+    v <- c(3, 1, NA, 4, 9)
+    k <- matrix(1:4, 2)
+    for (x in list(gpuarray(v), gpuvec(v))) {
+      expect_identical(diff(ts(x, start = 2001)), diff(ts(v, start = 2001)))
+      expect_identical(as.ts(x) - lag(ts(x)), ts(v) - lag(ts(v)))
+      expect_identical(plain(na.omit(x)), na.omit(v))
+      expect_identical(plain(na.exclude(x)), na.exclude(v))
+      expect_identical(plain(x), v)
+    }
+    expect_identical(seq(gpuvec(3)), 1:3)
+    totals <- marginSums(gpumat(k), 2)
+    expect_identical(plain(totals + 1L), marginSums(k, 2) + 1L)
+    expect_output(print(totals), "3 7")
+  })
 })

@@ -211,3 +211,12 @@ for_each_card(function(card) {
     expect_like_base(function(v) put(letters, v, 1:6), named)
   })
 })
+
+for_each_card(function(card) {
+  test_that("a replacement function takes its last argument for the value", {
+    m <- matrix(1:6, 2)
+    expect_identical(plain(`[<-`(gpuarray(m), , 2, 0L)), `[<-`(m, , 2, 0L))
+    expect_identical(plain(Map(`[[<-`, list(gpumat(m)), 2, 0.5)[[1]]), `[[<-`(m, 2, 0.5))
+    expect_error(`[<-`(gpuarray(m)), class = "fusemat_argument_error")
+  })
+})
