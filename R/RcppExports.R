@@ -73,6 +73,10 @@ cpp_map <- function(name, operands, all_attributes) {
     .Call(`_fusemat_cpp_map`, name, operands, all_attributes)
 }
 
+cpp_repeated_labels <- function(labels, each, size) {
+    .Call(`_fusemat_cpp_repeated_labels`, labels, each, size)
+}
+
 cpp_chol <- function(x, upper) {
     .Call(`_fusemat_cpp_chol`, x, upper)
 }

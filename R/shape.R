@@ -37,10 +37,15 @@ repeat_elements <- function(x, times, length.out, each) {
   }
   if (each == 0 && isTRUE(size > 0)) abort("argument", "invalid 'each' argument")
   values <- if (is.na(size)) repeated(x, times, each) else cpp_repeat(x, each, size, x)
-  if (!is.null(names(x))) {
-    names(values) <- rep(names(x), times = plain(times), length.out = size, each = each)
+  if (is.null(names(x))) {
+    return(values)
   }
-  values
+  even <- each > 0 && (length(times) == 1 || !is.na(size))
+  shaped(values, names = if (even) {
+    cpp_repeated_labels(names(x), each, length(values))
+  } else {
+    rep(names(x), times = plain(times), length.out = size, each = each)
+  })
 }
 
 as_count <- function(x, name) {

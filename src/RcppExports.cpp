@@ -193,6 +193,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_repeated_labels
+SEXP cpp_repeated_labels(SEXP labels, double each, double size);
+RcppExport SEXP _fusemat_cpp_repeated_labels(SEXP labelsSEXP, SEXP eachSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< double >::type each(eachSEXP);
+    Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_repeated_labels(labels, each, size));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_chol
 SEXP cpp_chol(SEXP x, bool upper);
 RcppExport SEXP _fusemat_cpp_chol(SEXP xSEXP, SEXP upperSEXP) {
@@ -1187,6 +1199,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
     {"_fusemat_cpp_axpy", (DL_FUNC) &_fusemat_cpp_axpy, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
+    {"_fusemat_cpp_repeated_labels", (DL_FUNC) &_fusemat_cpp_repeated_labels, 3},
     {"_fusemat_cpp_chol", (DL_FUNC) &_fusemat_cpp_chol, 2},
     {"_fusemat_cpp_chol2inv", (DL_FUNC) &_fusemat_cpp_chol2inv, 1},
     {"_fusemat_cpp_backsolve", (DL_FUNC) &_fusemat_cpp_backsolve, 5},
@@ -1273,8 +1286,10 @@ static const R_CallMethodDef CallEntries[] = {
 };
 
 void fusemat_init(DllInfo* dll);
+void fusemat_init_labels(DllInfo* dll);
 RcppExport void R_init_fusemat(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
     fusemat_init(dll);
+    fusemat_init_labels(dll);
 }

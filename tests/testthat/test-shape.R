@@ -1,4 +1,16 @@
 for_each_card(function(card) {
+  test_that("the names of a long repeat take no memory until R needs them all", {
+    x <- gpuarray(c(a = 1, b = 2))
+    cells <- gc()["Vcells", "used"]
+    long <- rep(x, each = 1e7)
+    expect_identical(names(long)[c(1e7, 1e7 + 1)], c("a", "b"))
+    expect_lt(gc()["Vcells", "used"] - cells, 1e6)
+    labels <- names(rep(x, 2))
+    labels[3] <- "c"
+    expect_identical(unserialize(serialize(labels, NULL)), c("a", "b", "c", "b"))
+    expect_identical(sort(names(rep(x, 2))), c("a", "a", "b", "b"))
+  })
+
   named <- c(a = 1.5, b = NA, c = -3, d = 4)
   labelled <- matrix(c(1:11, NA), 4, dimnames = list(r = letters[1:4], c = LETTERS[1:3]))
   inputs <- list(named, labelled, c(TRUE, NA), numeric(), 7L, c(4, 1, 9, 2))
