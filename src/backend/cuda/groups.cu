@@ -136,7 +136,7 @@ void CudaIndexer::reduce_groups(const View& x, const View& group, Reduction redu
   Alternating<unsigned> keys{memory.data<unsigned>(), memory.data<unsigned>() + count};
   Alternating<int> rows{memory.data<int>() + 2 * count, memory.data<int>() + 3 * count};
   for_each(context_, count, Number{group.as<int>(), to.rows, keys.current, rows.current});
-  radix_sort(context_, keys, &rows, count, bits_for(to.rows));
+  radix_sort(context_, keys, rows, count, bits_for(to.rows));
 
   const Task task{x, rows.current, reduction, to};
   Buffer held;

@@ -12,9 +12,13 @@ struct Alternating {
   T* spare;
 };
 
-// Stable, on the keys' lowest `bits`. K is unsigned or Word, and `positions` may be null.
+// K is unsigned or double. Doubles are in the order of their bits where they are NaN.
 template <class K>
-void radix_sort(Context& context, Alternating<K>& keys, Alternating<int>* positions, Index count,
+void radix_sort(Context& context, Alternating<K>& keys, Index count);
+
+// Stable, on the keys' lowest `bits`. K is unsigned or Word.
+template <class K>
+void radix_sort(Context& context, Alternating<K>& keys, Alternating<int>& positions, Index count,
                 int bits);
 
 // The number of bits that the values 0 ... most need.

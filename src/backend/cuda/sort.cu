@@ -113,8 +113,33 @@ void sort_vector(Context& context, const Request& request) {
   const Buffer spare = context.scratch(count * sizeof(T));
   Alternating<Key<T>> keys{request.to.as<Key<T>>(), spare.data<Key<T>>()};
   for_each(context, count, Encode<T>{request, keys.current, nullptr});
-  radix_sort(context, keys, nullptr, count, 8 * sizeof(T));
+  radix_sort(context, keys, count);
   for_each(context, count, Decode<T>{keys.current, request.to.as<T>(), request.decreasing});
+}
+
+// Multiplies by a sign, and gives NaN and NA the bits that sort last.
+struct Turn {
+  const double* from;
+  double* to;
+  double sign;
+  __device__ void operator()(Index i) const {
+    const double x = from[i];
+    to[i] = is_na(x) ? na<double>() : is_missing(x) ? not_a_number() : sign * x;
+  }
+};
+
+// Doubles are their own keys, which saves a pass when they are to rise.
+template <>
+void sort_vector<double>(Context& context, const Request& request) {
+  const Index count = request.from.size();
+  const Buffer spare = context.scratch(count * sizeof(double));
+  double* result = request.to.as<double>();
+  const double sign = request.decreasing ? -1 : 1;
+  Alternating<double> keys{result, spare.data<double>()};
+  for_each(context, count, Turn{request.from.as<double>(), result, sign});
+  radix_sort(context, keys, count);
+  if (request.decreasing || keys.current != result)
+    for_each(context, count, Turn{keys.current, result, sign});
 }
 
 template <class T>
@@ -127,12 +152,12 @@ void sort_by_position(Context& context, const Request& request) {
   Alternating<Key<T>> keys{key_memory.data<Key<T>>(), key_memory.data<Key<T>>() + count};
   Alternating<int> positions{request.ordering ? request.to.as<int>() : spare + count, spare};
   for_each(context, count, Encode<T>{request, keys.current, positions.current});
-  radix_sort(context, keys, &positions, count, 8 * sizeof(T));
+  radix_sort(context, keys, positions, count, 8 * sizeof(T));
   if (from.cols > 1) {
     Alternating<unsigned> columns{key_memory.data<unsigned>(), key_memory.data<unsigned>() + count};
     for_each(context, count,
              ColumnOf{positions.current, columns.current, static_cast<int>(from.rows)});
-    radix_sort(context, columns, &positions, count, bits_for(from.cols - 1));
+    radix_sort(context, columns, positions, count, bits_for(from.cols - 1));
   } else if (positions.current == request.to.data) {
     return;
   }
