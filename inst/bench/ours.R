@@ -30,6 +30,7 @@ measure <- function(row, device, budget) {
   gc()
   set.seed(1)
   inputs <- compute(row$inputs())
+  gc(full = FALSE)
   once <- function() {
     compute(do.call(row$run, inputs))
     device$synch()
@@ -37,7 +38,9 @@ measure <- function(row, device, budget) {
   # Waits for the kernels that a repeated call would soon get from the background.
   set_path <- asNamespace("fusemat")$cpp_set_path
   set_path("compile", TRUE)
+  held <- device$reset_peak()$stats()$memory_used
   tryCatch(once(), finally = set_path("compile", NA))
+  peak <- device$stats()$memory_peak - held
   call_for(budget, once)
 
   collected <- device$stats()$collection_seconds
@@ -45,14 +48,15 @@ measure <- function(row, device, budget) {
   list(
     ms = 1000 * median(times),
     mean_ms = 1000 * mean(times),
-    collecting = (device$stats()$collection_seconds - collected) / sum(times)
+    collecting = (device$stats()$collection_seconds - collected) / sum(times),
+    peak_mb = peak / 2^20
   )
 }
 
-record <- function(id, ms = NA, mean_ms = NA, collecting = NA, error = "") {
+record <- function(id, ms = NA, mean_ms = NA, collecting = NA, peak_mb = NA, error = "") {
   error <- gsub("\\s+", " ", error)
   utils::write.table(
-    data.frame(id, "fusemat", ms, mean_ms, collecting, error, hardware, software), args[2],
+    data.frame(id, "fusemat", ms, mean_ms, collecting, peak_mb, error, hardware, software), args[2],
     append = TRUE, sep = ",", qmethod = "double", row.names = FALSE, col.names = FALSE
   )
 }

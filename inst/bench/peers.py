@@ -64,7 +64,13 @@ def time_row(row, budget, record):
     for peer, function in row.peers.items():
         record(peer, error="the process ended")
         try:
-            record(peer, ms=median_ms(bind(peer, function, inputs()), row.warm_up, budget))
+            action = bind(peer, function, inputs())
+            torch.cuda.reset_peak_memory_stats()
+            held = torch.cuda.memory_allocated()
+            ms = median_ms(action, row.warm_up, budget)
+            peak = (torch.cuda.max_memory_allocated() - held) / 2**20
+            record(peer, ms=ms, peak_mb=peak if peer == "torch" else "NA")
+            del action
         except Exception as error:
             record(peer, error=" ".join(f"{type(error).__name__}: {error}".split()))
         # A dead context ends this process here, and run.R starts another for the remaining rows.
@@ -82,8 +88,8 @@ def load_suite(name):
 def main(records, scale, budget, *ids):
     peer_rows.SCALE = float(scale)
 
-    def record(full_id, peer, ms="NA", error=""):
-        fields = [full_id, peer, ms, ms, "NA", error, "", SOFTWARE]
+    def record(full_id, peer, ms="NA", peak_mb="NA", error=""):
+        fields = [full_id, peer, ms, ms, "NA", peak_mb, error, "", SOFTWARE]
         with open(records, "a", newline="") as file:
             csv.writer(file, lineterminator="\n").writerow(fields)
 

@@ -34,6 +34,7 @@ summarise_row <- function(row, records) {
     fusemat = format_ms(ours$ms),
     mean = format_ms(ours$mean_ms),
     collecting = if (is.na(ours$collecting)) "-" else sprintf("%.1f%%", 100 * ours$collecting),
+    peak = paste(round(c(ours$peak_mb, others$peak_mb[others$by == "torch"])), collapse = " / "),
     peers = toString(paste(names(peers), format_ms(peers))),
     ratio = toString(format_ratio(ratios)),
     target = toString(c(
@@ -52,7 +53,7 @@ summarise <- function(rows, records) {
 
 print_report <- function(rows, records) {
   table <- summarise(rows, records)
-  table <- table[c("id", "fusemat", "mean", "collecting", "ratio", "target", "met", "peers")]
+  table <- table[c(setdiff(names(table), "peers"), "peers")]
   columns <- lapply(names(table), function(name) format(c(name, table[[name]])))
   failed <- records[records$error != "", ]
   writeLines(c(
@@ -70,8 +71,8 @@ markdown_table <- function(rows, records) {
   software <- toString(unique(records$software))
   c(
     "", sprintf("Measured on %s, with %s.", records$hardware[1], software), "",
-    "| Operation | fusemat (ms) | Mean | Collecting | Peers (ms) | Peer / fusemat | Target | Met |",
-    "|---|--:|--:|--:|---|--:|---|---|",
+    "| Operation | ms | Mean | Collecting | Peak MB | Peers (ms) | Ratio | Target | Met |",
+    "|---|--:|--:|--:|--:|---|--:|---|---|",
     sprintf("| %s |", do.call(paste, c(cells, sep = " | ")))
   )
 }

@@ -24,7 +24,7 @@ parse_args <- function(args) {
 
 columns <- c(
   id = "character", by = "character", ms = "numeric", mean_ms = "numeric", collecting = "numeric",
-  error = "character", hardware = "character", software = "character"
+  peak_mb = "numeric", error = "character", hardware = "character", software = "character"
 )
 
 # A worker records a failure before each attempt and the outcome after it, so the last record wins.
