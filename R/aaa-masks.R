@@ -37,7 +37,7 @@ mask <- function(original, data, on_card) {
     } else if (.(suitable)) {
       .(on_card)
     } else {
-      call_with_copies(quote(.(original)), environment())
+      call_with_copies(quote(.(original)))
     }
   })
   as.function(c(arguments, body), topenv())
@@ -57,15 +57,6 @@ forwarding_call <- function(original, names) {
   } else {
     whole
   }
-}
-
-# Calls `original` with plain copies of the arguments that the mask's `frame` was given.
-call_with_copies <- function(original, frame) {
-  is_given <- function(name) !eval(call("missing", as.name(name)), frame)
-  given <- Filter(is_given, names(formals(eval(original))))
-  what <- paste0(original[[3]], if ("ncp" %in% given) "(ncp = )" else "() with this argument")
-  copies <- lapply(mget(given, frame), fall_back, what)
-  eval(passing_on(original, given), copies)
 }
 
 # map(), except that an empty result has attributes only if the first operand is empty, as with

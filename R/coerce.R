@@ -30,7 +30,9 @@ as.vector.gpuarray <- function(x, mode = "any") {
 
 #' @rdname as.matrix.gpuarray
 #' @export
-as.double.gpuarray <- function(x, ...) as.double(elements(converting(x, c("as.double", "as.numeric"))))
+as.double.gpuarray <- function(x, ...) {
+  as.double(elements(converting(x, c("as.double", "as.numeric"))))
+}
 
 #' @rdname as.matrix.gpuarray
 #' @export

@@ -35,6 +35,9 @@ setGeneric("diag")
 #' @rdname diag
 #' @export
 setMethod("diag", "on_card", function(x = 1, nrow, ncol, names = TRUE) {
+  if (!cpp_is_operand(x)) {
+    return(call_with_copies(quote(base::diag)))
+  }
   rank <- length(dim(x))
   if (rank > 2) abort("shape", "'x' is an array, but not one-dimensional.")
   if (rank == 2) {
@@ -120,6 +123,9 @@ set_binary_method("%x%", function(X, Y) kronecker(X, Y))
 #' @export
 isSymmetric.gpuarray <- function(object, tol = 100 * precision_of(object), tol1 = 8 * tol,
                                  check.attributes = TRUE, ...) {
+  if (!cpp_is_operand(object)) {
+    return(call_with_copies(quote(base::isSymmetric)))
+  }
   labels <- dimnames(object)
   length(dim(object)) == 2 &&
     (!check_flag(check.attributes) || identical(labels, rev(labels))) &&

@@ -23,6 +23,9 @@ setGeneric("eigen")
 #' @rdname eigen
 #' @export
 setMethod("eigen", "on_card", function(x, symmetric, only.values = FALSE, EISPACK = FALSE) {
+  if (!cpp_is_operand(x)) {
+    return(call_with_copies(quote(base::eigen)))
+  }
   if (length(x) == 0) abort("shape", "0 x 0 matrix")
   if (NROW(x) != NCOL(x)) abort("shape", "non-square matrix in 'eigen'")
   x <- shaped(x, extents_of(x))

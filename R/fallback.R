@@ -68,3 +68,17 @@ foreign_name <- function(frame) {
 redispatch <- function(f, what, ...) {
   do.call(f, lapply(list(...), fall_back, what), quote = TRUE)
 }
+
+# Calls the function that `original` names with plain copies of the arguments that the caller was
+# given. Methods need this for the complex numbers and text that base R leaves the class on.
+call_with_copies <- function(original) {
+  frame <- parent.frame()
+  formal <- names(formals(sys.function(sys.parent())))
+  is_given <- function(name) !eval(call("missing", as.name(name)), frame)
+  given <- Filter(is_given, setdiff(formal, "..."))
+  name <- sub(".*::", "", deparse(original))
+  what <- paste0(name, if ("ncp" %in% given) "(ncp = )" else "() with this argument")
+  copies <- lapply(mget(given, frame), fall_back, what)
+  dots <- if ("..." %in% formal) list(quote(...))
+  eval(as.call(c(as.list(passing_on(original, given)), dots)), copies, frame)
+}

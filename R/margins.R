@@ -72,6 +72,9 @@ as_columns <- function(x) {
 #' @rdname margins
 #' @export
 scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
+  if (!cpp_is_operand(x)) {
+    return(call_with_copies(quote(base::scale)))
+  }
   x <- as_columns(x)
   slices <- column_slices(nrow(x), ncol(x))
   # NULL, or one number for each column.

@@ -45,6 +45,9 @@ setGeneric("rcond")
 #' @rdname norm
 #' @export
 setMethod("norm", c("on_card", "ANY"), function(x, type, ...) {
+  if (!cpp_is_operand(x)) {
+    return(call_with_copies(quote(base::norm)))
+  }
   letter <- norm_letter(type, norm_letters)
   if (letter != "2") {
     cpp_norm(check_matrix(x), letter)
@@ -61,6 +64,9 @@ tall_qr <- function(x) qr(if (nrow(x) < ncol(x)) t(x) else x)
 #' @rdname norm
 #' @export
 setMethod("rcond", c("on_card", "ANY"), function(x, norm, triangular = FALSE, uplo = "U", ...) {
+  if (!cpp_is_operand(x)) {
+    return(call_with_copies(quote(base::rcond)))
+  }
   letter <- norm_letter(norm, c("O", "I"))
   if (length(check_matrix(x)) == 0) {
     Inf
@@ -81,6 +87,9 @@ rm(class)
 #' @rdname norm
 #' @export
 kappa.gpuarray <- function(z, exact = FALSE, norm = NULL, method = c("qr", "direct"), ...) {
+  if (!cpp_is_operand(z)) {
+    return(call_with_copies(quote(base::kappa)))
+  }
   z <- shaped(z, extents_of(z))
   if (length(z) == 0) {
     0

@@ -50,6 +50,9 @@ setOldClass(c("gpuqr", "qr"))
 #' @rdname qr
 #' @export
 qr.gpuarray <- function(x, tol = 1e-07, LAPACK = FALSE, ...) {
+  if (!cpp_is_operand(x)) {
+    return(call_with_copies(quote(base::qr)))
+  }
   if (check_flag(LAPACK)) {
     return(qr(fall_back(x, "qr(LAPACK = TRUE)"), LAPACK = TRUE, ...))
   }

@@ -116,6 +116,15 @@ reduce_margin <- function(x, margin, reducer, na_rm, dims = 1, type = real_type_
   }
 }
 
+margin_method <- function(original, margin, reducer) {
+  function(x, na.rm = FALSE, dims = 1, ...) {
+    if (!cpp_is_operand(x)) {
+      return(call_with_copies(original))
+    }
+    reduce_margin(x, margin, reducer, na.rm, dims)
+  }
+}
+
 setGeneric("rowSums")
 setGeneric("colSums")
 setGeneric("rowMeans")
@@ -123,24 +132,16 @@ setGeneric("colMeans")
 
 #' @rdname reductions
 #' @export
-setMethod("rowSums", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
-  reduce_margin(x, 1, "sum", na.rm, dims)
-})
+setMethod("rowSums", "on_card", margin_method(quote(base::rowSums), 1, "sum"))
 
 #' @rdname reductions
 #' @export
-setMethod("colSums", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
-  reduce_margin(x, 2, "sum", na.rm, dims)
-})
+setMethod("colSums", "on_card", margin_method(quote(base::colSums), 2, "sum"))
 
 #' @rdname reductions
 #' @export
-setMethod("rowMeans", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
-  reduce_margin(x, 1, "mean", na.rm, dims)
-})
+setMethod("rowMeans", "on_card", margin_method(quote(base::rowMeans), 1, "mean"))
 
 #' @rdname reductions
 #' @export
-setMethod("colMeans", "on_card", function(x, na.rm = FALSE, dims = 1, ...) {
-  reduce_margin(x, 2, "mean", na.rm, dims)
-})
+setMethod("colMeans", "on_card", margin_method(quote(base::colMeans), 2, "mean"))

@@ -32,9 +32,8 @@ solve.gpuarray <- function(a, b, tol = NULL, ...) {
   if (inherits(a, "qr")) {
     return(solve.gpuqr(a, b, ...))
   }
-  if (!missing(b) && !(cpp_is_operand(a) && cpp_is_operand(b))) {
-    arguments <- c(list(solve, "solve() with this operand", a, b, ...), tol = tol)
-    return(do.call(redispatch, arguments, quote = TRUE))
+  if (!cpp_is_operand(a) || !(missing(b) || cpp_is_operand(b))) {
+    return(call_with_copies(quote(fusemat::solve)))
   }
   if (length(a) == 0) abort("shape", "'a' is 0-diml")
   if (missing(b)) {

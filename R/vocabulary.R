@@ -53,7 +53,8 @@
 #' | Display | `print`, `show`, `format`, `str`, `edit`, `plot`, `hist`, `image`, `boxplot` |
 #' | | `barplot` |
 #' | Comparison | `all.equal`, `compare_proxy`, `unique`, `duplicated`, `anyDuplicated`, `mtfrm` |
-#' | [Bare vectors][bare_vectors] | `is.vector`, `rle`, `embed`, `toeplitz`, `diffinv`, `ts`, `as.ts` |
+#' | [Bare vectors][bare_vectors] | `is.vector`, `rle`, `embed`, `toeplitz`, `diffinv` |
+#' | | `ts`, `as.ts` |
 #'
 #' @section Keeping work on the card:
 #' R chooses a method from the first argument alone, and joins a list's elements itself. So
@@ -69,7 +70,9 @@
 #' | `as.vector(v)` | `c(v)` or `drop(v)` |
 #'
 #' Code inside another package calls base R's own functions, so there only S3 methods and operators
-#' reach the card.
+#' reach the card. Code that asks for a class by name, such as `inherits(x, "matrix")` or an S4
+#' method for `"matrix"` or `"numeric"`, does not recognise a `gpuarray`: give it `as.matrix(x)` or
+#' `as.vector(x)`. So too `dput()`, `writeBin()` and `stack()`.
 #' @examples
 #' old <- options(fusemat.fallback = "error")
 #' x <- gpuarray(trees)

@@ -78,7 +78,9 @@ Here \code{m} is a plain matrix and \code{v} is on a card.\tabular{ll}{
 
 
 Code inside another package calls base R's own functions, so there only S3 methods and operators
-reach the card.
+reach the card. Code that asks for a class by name, such as \code{inherits(x, "matrix")} or an S4
+method for \code{"matrix"} or \code{"numeric"}, does not recognise a \code{gpuarray}: give it \code{as.matrix(x)} or
+\code{as.vector(x)}. So too \code{dput()}, \code{writeBin()} and \code{stack()}.
 }
 
 \examples{

@@ -58,9 +58,11 @@ std::vector<Array> as_arrays(const std::vector<SEXP>& operands) {
       card = &arrays[i].card();
       highest = std::max(highest, arrays[i].type());
     } else if (!is_operand(x)) {
-      fail(Error::type, "expected a numeric or logical vector or matrix, not ",
-           Rf_isObject(x) != FALSE ? CHAR(STRING_ELT(Rf_getAttrib(x, R_ClassSymbol), 0))
-                                   : Rf_type2char(TYPEOF(x)));
+      const char* kind =
+          Rf_isObject(x) != FALSE ? CHAR(STRING_ELT(Rf_getAttrib(x, R_ClassSymbol), 0)) : nullptr;
+      // Base R leaves our class on text and complex numbers that it makes from a gpuarray.
+      if (kind == nullptr || std::strcmp(kind, "gpuarray") == 0) kind = Rf_type2char(TYPEOF(x));
+      fail(Error::type, "expected a numeric or logical vector or matrix, not ", kind);
     } else {
       marked |= Rf_isObject(x) != FALSE;
     }

@@ -13,6 +13,9 @@
 namespace fusemat {
 namespace {
 
+// Uploading this many elements costs about as much as launching a kernel.
+constexpr Index most_uploaded_each_time = 4096;
+
 R_altrep_class_t logical_class, integer_class, real_class;
 Card* last_read = nullptr;
 
@@ -59,9 +62,10 @@ void* dataptr_method(SEXP x, Rboolean writable) {
   Handle& handle = handle_of(x);
   handle.lent = true;
   // R asks for a writable pointer even to read. It does not write to a shared vector, though
-  // careless C code might.
+  // careless C code might. numericDeriv() keeps writing to its few parameters between uses.
   if (writable != FALSE && handle.truth != Handle::Truth::host) {
-    handle.truth = MAYBE_SHARED(x) ? Handle::Truth::host_once : Handle::Truth::host;
+    const bool once = MAYBE_SHARED(x) && handle.size > most_uploaded_each_time;
+    handle.truth = once ? Handle::Truth::host_once : Handle::Truth::host;
   }
   return writable_elements(copy);
 }

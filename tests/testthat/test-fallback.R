@@ -40,3 +40,20 @@ test_that("a large conversion inside base R is announced once", {
   expect_identical(said[-2], list(FALSE, FALSE))
   expect_match(said[[2]], "union\\(\\) has no card implementation")
 })
+
+test_that("compiled code that keeps writing to a value is heard each time", {
+  slopes <- function(a) attr(numericDeriv(quote(a^2), "a", list2env(list(a = a))), "gradient")
+  expect_identical(slopes(gpuarray(c(1, 5, -2), card = "host")), slopes(c(1, 5, -2)))
+})
+
+test_that("complex numbers that base R has left the class on go to base R's methods", {
+  m <- matrix(c(2, 1, 0, 1, 3, 1, 5, 2, 7), 3)
+  z <- fft(gpuarray(m, card = "host"))
+  uses <- list(
+    rowSums, colSums, rowMeans, colMeans, solve, diag, svd, eigen, qr, isSymmetric, rcond,
+    function(x) solve(x, 1:3, tol = 0), function(x) scale(x, scale = FALSE),
+    function(x) svd(x, nu = 0), function(x) norm(x, "2"), function(x) kappa(x, exact = TRUE)
+  )
+  for (use in uses) expect_identical(use(z), use(fft(m)))
+  expect_error(chol(z), "not complex", class = "fusemat_type_error")
+})
