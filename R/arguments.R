@@ -49,3 +49,28 @@ check_offset <- function(i, extent, name = deparse(substitute(i))) {
   }
   as.double(i)
 }
+
+# match.arg(), with a classed error and at a fraction of the cost.
+check_choice <- function(x, choices, name) {
+  found <- if (is.null(x) || identical(x, choices)) 1 else if (length(x) == 1) pmatch(x, choices)
+  if (length(found) == 0 || is.na(found)) {
+    abort("argument", "'", name, "' should be one of ", toString(dQuote(choices, FALSE)))
+  }
+  choices[found]
+}
+
+check_seed <- function(seed) {
+  if (!is_whole_number(seed) || abs(seed) > longest_vector) {
+    abort("argument", "`seed` must be a whole number")
+  }
+  if (seed == -1) fresh_seed() else as.double(seed)
+}
+
+# Base R drops the fraction of a count.
+check_count <- function(x, least = 0, most = .Machine$integer.max, name = deparse(substitute(x))) {
+  count <- trunc(check_number(x, name))
+  if (is.na(count) || count < least || count > most) {
+    abort("argument", "invalid '", name, "' argument: it must lie between ", least, " and ", most)
+  }
+  count
+}

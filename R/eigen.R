@@ -84,7 +84,8 @@ sort_general_eigen <- function(parts, vectors) {
 #' svds(x, 2)$d^2
 #' @export
 eigs_sym <- function(A, k, which = c("LM", "SM", "LA", "SA"), lower = TRUE) {
-  cpp_leading_eigen(as_card_matrix(A), !check_flag(lower), check_count(k), match.arg(which))
+  which <- check_choice(which, c("LM", "SM", "LA", "SA"), "which")
+  cpp_leading_eigen(as_card_matrix(A), !check_flag(lower), check_count(k), which)
 }
 
 #' @rdname eigs_sym

@@ -82,3 +82,6 @@ call_with_copies <- function(original) {
   dots <- if ("..." %in% formal) list(quote(...))
   eval(as.call(c(as.list(passing_on(original, given)), dots)), copies, frame)
 }
+
+# fall_back(), except that an empty value counts as none.
+copy_for_r <- function(x, what) if (length(x) > 0) fall_back(x, what) else plain(x)

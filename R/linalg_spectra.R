@@ -57,13 +57,6 @@ linalg_rsvd <- function(seed, k, q, x, s, u = NULL, vt = NULL) {
   })
 }
 
-check_seed <- function(seed) {
-  if (!is_whole_number(seed) || abs(seed) > longest_vector) {
-    abort("argument", "`seed` must be a whole number")
-  }
-  if (seed == -1) fresh_seed() else as.double(seed)
-}
-
 # `decompose(vectors)` gives a list of d, u and v.
 fill_triplets <- function(x, s, u, vt, decompose) {
   check_outputs(x, gpuvec = s)

@@ -37,9 +37,6 @@ sweep_on_card <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...)
   base::sweep(copy(x), MARGIN, copy(STATS), f, check.margin, ...)
 }
 
-# fall_back(), except that an empty value counts as none.
-copy_for_r <- function(x, what) if (length(x) > 0) fall_back(x, what) else plain(x)
-
 # `stats` recycled along any margins of an array of x's shape. NULL if either is not for a card.
 spread_over_margins <- function(stats, x, margin, checks) {
   values <- if (is_on_card(stats)) stats else as.vector(stats)

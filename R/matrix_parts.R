@@ -57,14 +57,5 @@ check_tolerance <- function(tol) {
   as.double(tol)
 }
 
-# Base R drops the fraction of a count.
-check_count <- function(x, least = 0, most = .Machine$integer.max, name = deparse(substitute(x))) {
-  count <- trunc(check_number(x, name))
-  if (is.na(count) || count < least || count > most) {
-    abort("argument", "invalid '", name, "' argument: it must lie between ", least, " and ", most)
-  }
-  count
-}
-
 # Other kinds of data go to the card too, for functions that have no base R version.
 as_card_matrix <- function(x) if (is_on_card(x)) x else gpuarray(x)

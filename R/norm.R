@@ -95,7 +95,7 @@ kappa.gpuarray <- function(z, exact = FALSE, norm = NULL, method = c("qr", "dire
     0
   } else if (check_flag(exact)) {
     exact_condition(z, norm_letter(c(norm, "2"), norm_letters, "norm"))
-  } else if (match.arg(method) == "direct") {
+  } else if (check_choice(method, c("qr", "direct"), "method") == "direct") {
     1 / rcond(z, estimated_norm(norm), ...)
   } else {
     kappa.gpuqr(tall_qr(z), norm = norm, ...)

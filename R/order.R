@@ -33,15 +33,6 @@
 #' @exportMethod rank which which.min which.max
 NULL
 
-# match.arg(), with a classed error and at a fraction of the cost.
-check_choice <- function(x, choices, name) {
-  found <- if (is.null(x) || identical(x, choices)) 1 else if (length(x) == 1) pmatch(x, choices)
-  if (length(found) == 0 || is.na(found)) {
-    abort("argument", "'", name, "' should be one of ", toString(dQuote(choices, FALSE)))
-  }
-  choices[found]
-}
-
 count_missing <- function(x) cpp_reduce(is.na(x), "sum", FALSE)
 
 check_placement <- function(na_last) {
