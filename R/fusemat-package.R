@@ -40,11 +40,12 @@
 
 state <- new.env(parent = emptyenv())
 
-# Where run-time compilation finds its headers, and where it keeps its results.
+# Where run-time compilation finds its headers, where it keeps its results, and the OpenCL worker.
 kernel_folders <- function() {
   c(
     system.file("include", package = "fusemat", mustWork = TRUE),
-    path.expand(file.path(tools::R_user_dir("fusemat", "cache"), "kernels"))
+    path.expand(file.path(tools::R_user_dir("fusemat", "cache"), "kernels")),
+    system.file("bin", "fusemat-opencl", package = "fusemat")
   )
 }
 

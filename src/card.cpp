@@ -24,7 +24,7 @@ void collect_in_r(Collection level) {
 
 KernelFolders kernel_folders_from_r() {
   const Rcpp::Shield<SEXP> paths(r::call("kernel_folders"));
-  return {CHAR(STRING_ELT(paths, 0)), CHAR(STRING_ELT(paths, 1))};
+  return {CHAR(STRING_ELT(paths, 0)), CHAR(STRING_ELT(paths, 1)), CHAR(STRING_ELT(paths, 2))};
 }
 
 void check_interrupt_in_r() {

@@ -1,5 +1,7 @@
 #include "convert.h"
 
+#include <Rversion.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -27,9 +29,36 @@ bool is_lazy() {
   return r::is_enabled(option);
 }
 
+// NULL if there is none.
+SEXP field_of(SEXP environment, SEXP name) {
+  if (TYPEOF(environment) != ENVSXP) return R_NilValue;
+#if R_VERSION < R_Version(4, 5, 0)
+  SEXP value = Rf_findVarInFrame(environment, name);
+  return value == R_UnboundValue ? R_NilValue : value;
+#else
+  return R_getVarEx(name, environment, FALSE, R_NilValue);
+#endif
+}
+
+// Rf_inherits() would ask the methods package about an object that is marked as S4.
+bool is_reference(SEXP x) {
+  SEXP classes = Rf_getAttrib(x, R_ClassSymbol);
+  for (R_xlen_t i = 0; i < Rf_xlength(classes); ++i) {
+    const char* name = CHAR(STRING_ELT(classes, i));
+    if (std::strcmp(name, "gpumat") == 0 || std::strcmp(name, "gpuvec") == 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-SEXP unwrap(SEXP x) { return TYPEOF(x) == ENVSXP ? r::call("peek", x) : x; }
+SEXP unwrap(SEXP x) {
+  if (TYPEOF(x) != ENVSXP || !is_reference(x)) return x;
+  static const SEXP path[] = {Rf_install(".__enclos_env__"), Rf_install("private"),
+                              Rf_install("value")};
+  for (SEXP name : path) x = field_of(x, name);
+  return x;
+}
 
 bool is_resident(SEXP x) { return find_altrep(x) != nullptr; }
 

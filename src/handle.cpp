@@ -186,6 +186,16 @@ Array current_array(SEXP altrep) {
   return uploaded;
 }
 
+Array& private_array(SEXP x) {
+  SEXP altrep = find_altrep(x);
+  if (altrep == nullptr) fail(Error::argument, "the object has no value on a card");
+  Handle& handle = handle_of(altrep);
+  handle.array = current_array(altrep);
+  handle.truth = Handle::Truth::card;
+  R_set_altrep_data2(altrep, R_NilValue);
+  return handle.array;
+}
+
 SEXP plain_elements(SEXP altrep) {
   const Handle& handle = handle_of(altrep);
   SEXP copy = R_altrep_data2(altrep);

@@ -43,6 +43,9 @@ Array current_array(SEXP altrep);
 // Its elements as a new R vector without attributes.
 SEXP plain_elements(SEXP altrep);
 
+// The value in an R6 object's own vector. No other R object refers to that, so it may change.
+Array& private_array(SEXP x);
+
 // Reads an ordinary R vector.
 const void* elements_of(SEXP x);
 

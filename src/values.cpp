@@ -7,21 +7,6 @@
 
 using namespace fusemat;
 
-namespace {
-
-// An R6 object's own vector. No other R object refers to it, so it may change.
-Array& private_array(SEXP x) {
-  SEXP altrep = find_altrep(x);
-  if (altrep == nullptr) fail(Error::argument, "the object has no value on a card");
-  Handle& handle = handle_of(altrep);
-  handle.array = current_array(altrep);
-  handle.truth = Handle::Truth::card;
-  R_set_altrep_data2(altrep, R_NilValue);
-  return handle.array;
-}
-
-}  // namespace
-
 // x with the given type on the given card, and with its attributes.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_gpuarray(SEXP x, const std::string& type, int card) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 
 #include "backend/buffer.h"
@@ -12,6 +13,9 @@
 #include "fusemat/program.h"
 
 namespace fusemat {
+
+struct KernelSource;
+class UserKernel;
 
 constexpr int host_id = -1;
 
@@ -85,6 +89,11 @@ class Backend {
   // Running sums, products or extremes of a dense view, into another of its type. Those of
   // logicals are ints, except that sums and products of either are double.
   virtual void scan(Reducer reducer, const View& from, const View& to) = 0;
+
+  // Compiles a user's kernel. An error carries the compiler's log.
+  virtual std::unique_ptr<UserKernel> load(const KernelSource& source) = 0;
+  // The queue on which other packages' work is ordered with ours, if the card has one.
+  virtual void* stream() const { return nullptr; }
 
   virtual Indexer& indexer() = 0;
 

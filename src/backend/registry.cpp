@@ -1,10 +1,12 @@
 #include "backend/registry.h"
 
 #include "backend/host/host_backend.h"
+#include "backend/host/opencl.h"
 #include "common/error.h"
 
 #ifdef FUSEMAT_CUDA
 #include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/user_kernel.h"
 #endif
 
 namespace fusemat {
@@ -18,6 +20,11 @@ std::size_t compile_for_gpu(const Program& program, int capability, const Kernel
   return cuda::compile_offline(program, capability, folders);
 }
 
+std::size_t compile_for_gpu(const KernelSource& source, int capability,
+                            const KernelFolders& folders) {
+  return cuda::compile_user_kernel(source, capability, folders).binary.size();
+}
+
 #else
 
 bool built_with_cuda() { return false; }
@@ -27,13 +34,21 @@ std::size_t compile_for_gpu(const Program&, int, const KernelFolders&) {
   fail(Error::card, survey_gpus().problem);
 }
 
+std::size_t compile_for_gpu(const KernelSource&, int, const KernelFolders&) {
+  fail(Error::card, survey_gpus().problem);
+}
+
 #endif
+
+std::vector<OpenClDevice> survey_opencl(const KernelFolders& folders) {
+  return host::opencl_devices(folders.opencl_worker);
+}
 
 Properties host_properties() { return host::describe(); }
 
 std::unique_ptr<Backend> open_backend(int id, Allocator& allocator,
-                                      [[maybe_unused]] const KernelFolders& folders) {
-  if (id == host_id) return host::open(allocator);
+                                      const KernelFolders& folders) {
+  if (id == host_id) return host::open(allocator, folders);
   const GpuSurvey survey = survey_gpus();
 #ifdef FUSEMAT_CUDA
   for (const Properties& gpu : survey.gpus) {

@@ -74,6 +74,12 @@ Array replace_window(const Array& x, const Window& selection, const Array& value
       sole_owner);
 }
 
+// An older value with an undo record refers to this one, so it counts like any other alias.
+View own_memory(Array& x) {
+  if (!is_referred_to(x.node(), 1)) x = writable_copy(x).finish();
+  return x.view();
+}
+
 void restore(Node& node) {
   std::vector<const Undo*> records;
   std::shared_ptr<Node> latest = node.inputs[0];

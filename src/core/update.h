@@ -20,6 +20,10 @@ Array update(const Array& x, const Array& values, const std::function<Array(cons
 Array replace_window(const Array& x, const Window& selection, const Array& values,
                      bool sole_owner = false);
 
+// x's memory, for the caller to change at will. If anything else shares the value, x first becomes
+// a copy.
+View own_memory(Array& x);
+
 // Gives a node that an update has superseded its own memory again.
 void restore(Node& node);
 

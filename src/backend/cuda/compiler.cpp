@@ -9,6 +9,7 @@
 #include <functional>
 #include <thread>
 
+#include "backend/user_kernel.h"
 #include "common/error.h"
 
 namespace fusemat::cuda {
@@ -18,6 +19,10 @@ namespace fs = std::filesystem;
 
 // At about 20 KB each.
 constexpr std::size_t most_cached_kernels = 1000;
+
+// NVRTC has their functions built in, but not the files.
+constexpr const char* c_headers[] = {"math.h",   "cmath",   "float.h",  "cfloat",  "limits.h", "climits",
+                                     "stdint.h", "cstdint", "stddef.h", "cstddef", "stdio.h",  "cstdio"};
 
 void check(nvrtcResult status) {
   if (status != NVRTC_SUCCESS) fail(Error::device, "NVRTC failed: ", nvrtcGetErrorString(status));
@@ -72,13 +77,19 @@ void prune(const fs::path& folder) {
 
 }  // namespace
 
-Compiler::Compiler(int capability, const KernelFolders& folders)
-    : options_{text("--gpu-architecture=sm_", capability), "--std=c++17", "--fmad=false"},
+Compiler::Compiler(int capability, const KernelFolders& folders, Author author)
+    : options_{text("--gpu-architecture=sm_", capability), "--std=c++17"},
       cache_folder_(folders.cache) {
   int major = 0;
   int minor = 0;
   check(nvrtcVersion(&major, &minor));
-  if (major * 100 + minor >= 1204) options_.emplace_back("--minimal");
+  if (author == Author::user) {
+    options_.insert(options_.end(), {"--device-as-default-execution-space",
+                                     "-I" FUSEMAT_CUDA_HEADERS, "-I" FUSEMAT_CUDA_HEADERS "/cccl"});
+  } else {
+    options_.emplace_back("--fmad=false");
+    if (major * 100 + minor >= 1204) options_.emplace_back("--minimal");
+  }
   for (const auto& entry :
        fs::recursive_directory_iterator(fs::path(folders.headers) / "fusemat")) {
     if (entry.is_regular_file())
@@ -91,34 +102,46 @@ Compiler::Compiler(int capability, const KernelFolders& folders)
     everything += header_texts_.emplace_back(read_file(fs::path(folders.headers) / name));
   }
   environment_ = digest(everything);
+  if (author != Author::user) return;
+  for (const char* name : c_headers) {
+    header_names_.emplace_back(name);
+    header_texts_.emplace_back("#include \"fusemat/user/c_library.h\"\n");
+  }
 }
 
-std::string Compiler::compile(const std::string& source) const {
+std::string Compiler::compile(const std::string& source, const std::string& kernel) const {
   NvrtcProgram program;
   check(nvrtcCreateProgram(&program.handle, source.c_str(), "kernel.cu",
                            static_cast<int>(header_names_.size()), c_strings(header_texts_).data(),
                            c_strings(header_names_).data()));
+  if (!kernel.empty()) check(nvrtcAddNameExpression(program.handle, kernel.c_str()));
   const nvrtcResult status = nvrtcCompileProgram(program.handle, static_cast<int>(options_.size()),
                                                  c_strings(options_).data());
   if (status != NVRTC_SUCCESS) {
-    fail(Error::device, "a kernel did not compile: ", nvrtcGetErrorString(status), "\n",
+    fail(compile_error, "the kernel did not compile:\n",
          program.read(nvrtcGetProgramLogSize, nvrtcGetProgramLog).c_str());
   }
   std::string binary = program.read(nvrtcGetCUBINSize, nvrtcGetCUBIN);
-  remember(source, binary);
+  if (!kernel.empty()) {
+    const char* symbol = nullptr;
+    check(nvrtcGetLoweredName(program.handle, kernel.c_str(), &symbol));
+    binary = std::string(symbol) + '\0' + binary;
+  }
+  remember(source + kernel, binary);
   return binary;
 }
 
 // A file holds a digest of its source and binary, then the binary. One that is damaged, or is for
 // another source, is ignored.
-std::string Compiler::cached(const std::string& source) const {
+std::string Compiler::cached(const std::string& source, const std::string& kernel) const {
   if (cache_folder_.empty()) return {};
-  const fs::path path = fs::path(cache_folder_) / (digest(environment_ + source) + extension);
+  const std::string key = source + kernel;
+  const fs::path path = fs::path(cache_folder_) / (digest(environment_ + key) + extension);
   const std::string contents = read_file(path);
   const std::size_t header = environment_.size();
   if (contents.size() <= header) return {};
   std::string binary = contents.substr(header);
-  if (contents.compare(0, header, digest(source + binary)) != 0) return {};
+  if (contents.compare(0, header, digest(key + binary)) != 0) return {};
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return binary;

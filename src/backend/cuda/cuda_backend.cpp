@@ -9,6 +9,7 @@
 #include "backend/cuda/solver.h"
 #include "backend/cuda/tiling.h"
 #include "backend/cuda/transfers.h"
+#include "backend/cuda/user_kernel.h"
 #include "common/error.h"
 
 namespace fusemat::cuda {
@@ -19,6 +20,7 @@ class CudaBackend final : public Backend {
   CudaBackend(Properties gpu, Allocator& allocator, const KernelFolders& folders)
       : Backend(allocator),
         properties_(std::move(gpu)),
+        folders_(folders),
         context_(*this, properties_.id),
         pool_(context_),
         transfers_(context_),
@@ -58,6 +60,11 @@ class CudaBackend final : public Backend {
     run_scan(context_, reducer, from, to);
   }
 
+  std::unique_ptr<UserKernel> load(const KernelSource& source) override {
+    return load_user_kernel(context_, source, folders_);
+  }
+  void* stream() const override { return context_.stream(); }
+
   Indexer& indexer() override { return *indexer_; }
 
   Blas& blas() override { return *blas_; }
@@ -65,6 +72,7 @@ class CudaBackend final : public Backend {
 
  private:
   Properties properties_;
+  KernelFolders folders_;
   Context context_;
   Pool pool_;
   Transfers transfers_;

@@ -31,10 +31,22 @@ CUfunction load_kernel(const std::string& binary, const char* name) {
 }
 
 void launch_kernel(CUfunction kernel, dim3 grid, dim3 block, cudaStream_t stream,
-                   void** arguments) {
+                   void** arguments, unsigned shared_bytes) {
   static auto* const launch = look_up<decltype(cuLaunchKernel)>("cuLaunchKernel");
-  check(launch(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, 0, stream, arguments,
+  check(launch(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream, arguments,
                nullptr));
+}
+
+int kernel_attribute(CUfunction kernel, CUfunction_attribute attribute) {
+  static auto* const get = look_up<decltype(cuFuncGetAttribute)>("cuFuncGetAttribute");
+  int value = 0;
+  check(get(&value, attribute, kernel));
+  return value;
+}
+
+void set_kernel_attribute(CUfunction kernel, CUfunction_attribute attribute, int value) {
+  static auto* const set = look_up<decltype(cuFuncSetAttribute)>("cuFuncSetAttribute");
+  check(set(kernel, attribute, value));
 }
 
 }  // namespace fusemat::cuda

@@ -13,6 +13,10 @@ namespace fusemat::cuda {
 // The binary stays loaded on the current GPU until the process ends.
 CUfunction load_kernel(const std::string& binary, const char* name);
 
-void launch_kernel(CUfunction kernel, dim3 grid, dim3 block, cudaStream_t stream, void** arguments);
+void launch_kernel(CUfunction kernel, dim3 grid, dim3 block, cudaStream_t stream, void** arguments,
+                   unsigned shared_bytes = 0);
+
+int kernel_attribute(CUfunction kernel, CUfunction_attribute attribute);
+void set_kernel_attribute(CUfunction kernel, CUfunction_attribute attribute, int value);
 
 }  // namespace fusemat::cuda

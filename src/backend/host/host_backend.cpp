@@ -8,6 +8,7 @@
 #include "backend/host/blas.h"
 #include "backend/host/indexer.h"
 #include "backend/host/interpreter.h"
+#include "backend/host/opencl.h"
 #include "backend/host/pool.h"
 #include "backend/host/solver.h"
 #include "common/host_memory.h"
@@ -31,9 +32,10 @@ void copy_in_parallel(const void* from, DType from_type, void* to, DType to_type
 
 class HostBackend final : public Backend {
  public:
-  explicit HostBackend(Allocator& allocator)
+  HostBackend(Allocator& allocator, const KernelFolders& folders)
       : Backend(allocator),
         properties_(describe()),
+        opencl_worker_(folders.opencl_worker),
         blas_(make_blas(*this)),
         solver_(make_solver(*this)) {}
 
@@ -60,6 +62,11 @@ class HostBackend final : public Backend {
     run_scan(reducer, from, to);
   }
 
+  std::unique_ptr<UserKernel> load(const KernelSource& source) override {
+    ++counters.compiles;
+    return load_opencl_kernel(opencl_worker_, source);
+  }
+
   Indexer& indexer() override { return *indexer_; }
 
   Blas& blas() override { return *blas_; }
@@ -67,6 +74,7 @@ class HostBackend final : public Backend {
 
  private:
   Properties properties_;
+  std::string opencl_worker_;
   Pool pool_;
   Flags flags_ = 0;
   double mailbox_ = 0;
@@ -86,8 +94,8 @@ Properties describe() {
   return properties;
 }
 
-std::unique_ptr<Backend> open(Allocator& allocator) {
-  return std::make_unique<HostBackend>(allocator);
+std::unique_ptr<Backend> open(Allocator& allocator, const KernelFolders& folders) {
+  return std::make_unique<HostBackend>(allocator, folders);
 }
 
 }  // namespace fusemat::host

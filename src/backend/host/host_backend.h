@@ -3,11 +3,11 @@
 
 #include <memory>
 
-#include "backend/backend.h"
+#include "backend/registry.h"
 
 namespace fusemat::host {
 
 Properties describe();
-std::unique_ptr<Backend> open(Allocator& allocator);
+std::unique_ptr<Backend> open(Allocator& allocator, const KernelFolders& folders);
 
 }  // namespace fusemat::host
