@@ -73,6 +73,26 @@ cpp_map <- function(name, operands, all_attributes) {
     .Call(`_fusemat_cpp_map`, name, operands, all_attributes)
 }
 
+cpp_kernel <- function(recipe) {
+    .Call(`_fusemat_cpp_kernel`, recipe)
+}
+
+cpp_kernel_signature <- function(pointer) {
+    .Call(`_fusemat_cpp_kernel_signature`, pointer)
+}
+
+cpp_kernel_for_gpu <- function(source, name, capability) {
+    .Call(`_fusemat_cpp_kernel_for_gpu`, source, name, capability)
+}
+
+cpp_kernel_launch <- function(pointer, given, surplus, global, local, groups, shared) {
+    .Call(`_fusemat_cpp_kernel_launch`, pointer, given, surplus, global, local, groups, shared)
+}
+
+cpp_opencl_devices <- function() {
+    .Call(`_fusemat_cpp_opencl_devices`)
+}
+
 cpp_repeated_labels <- function(labels, each, size) {
     .Call(`_fusemat_cpp_repeated_labels`, labels, each, size)
 }

@@ -15,7 +15,8 @@
 #' @section Errors:
 #' Every error has class `fusemat_error`, and one for its cause: `fusemat_argument_error`,
 #' `fusemat_shape_error`, `fusemat_type_error`, `fusemat_index_error`, `fusemat_card_error`,
-#' `fusemat_memory_error`, `fusemat_fallback_error`, `fusemat_fork_error` or
+#' `fusemat_memory_error`, `fusemat_fallback_error`, `fusemat_fork_error`,
+#' `fusemat_compile_error`, `fusemat_opencl_error` or
 #' `fusemat_device_error`, among others. Only after the last can a GPU be unusable.
 #'
 #' @section What attaching changes:

@@ -26,7 +26,8 @@ downloaded copy. \code{"announce"}, the default, says so the first time the copy
 
 Every error has class \code{fusemat_error}, and one for its cause: \code{fusemat_argument_error},
 \code{fusemat_shape_error}, \code{fusemat_type_error}, \code{fusemat_index_error}, \code{fusemat_card_error},
-\code{fusemat_memory_error}, \code{fusemat_fallback_error}, \code{fusemat_fork_error} or
+\code{fusemat_memory_error}, \code{fusemat_fallback_error}, \code{fusemat_fork_error},
+\code{fusemat_compile_error}, \code{fusemat_opencl_error} or
 \code{fusemat_device_error}, among others. Only after the last can a GPU be unusable.
 }
 

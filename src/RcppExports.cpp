@@ -2,6 +2,7 @@
 // Generator token: 10BE3573-1514-4C36-9D1C-5A225CD40393
 
 #include "fusemat_types.h"
+#include "../inst/include/fusemat.h"
 #include <Rcpp.h>
 
 using namespace Rcpp;
@@ -190,6 +191,63 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
     Rcpp::traits::input_parameter< bool >::type all_attributes(all_attributesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_map(name, operands, all_attributes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel
+SEXP cpp_kernel(SEXP recipe);
+RcppExport SEXP _fusemat_cpp_kernel(SEXP recipeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type recipe(recipeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel(recipe));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_signature
+SEXP cpp_kernel_signature(SEXP pointer);
+RcppExport SEXP _fusemat_cpp_kernel_signature(SEXP pointerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_signature(pointer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_for_gpu
+SEXP cpp_kernel_for_gpu(const std::string& source, const std::string& name, int capability);
+RcppExport SEXP _fusemat_cpp_kernel_for_gpu(SEXP sourceSEXP, SEXP nameSEXP, SEXP capabilitySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< int >::type capability(capabilitySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_for_gpu(source, name, capability));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_launch
+SEXP cpp_kernel_launch(SEXP pointer, SEXP given, int surplus, SEXP global, SEXP local, SEXP groups, SEXP shared);
+RcppExport SEXP _fusemat_cpp_kernel_launch(SEXP pointerSEXP, SEXP givenSEXP, SEXP surplusSEXP, SEXP globalSEXP, SEXP localSEXP, SEXP groupsSEXP, SEXP sharedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type given(givenSEXP);
+    Rcpp::traits::input_parameter< int >::type surplus(surplusSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type global(globalSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type local(localSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type shared(sharedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_launch(pointer, given, surplus, global, local, groups, shared));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_opencl_devices
+SEXP cpp_opencl_devices();
+RcppExport SEXP _fusemat_cpp_opencl_devices() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_opencl_devices());
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1199,6 +1257,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
     {"_fusemat_cpp_axpy", (DL_FUNC) &_fusemat_cpp_axpy, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
+    {"_fusemat_cpp_kernel", (DL_FUNC) &_fusemat_cpp_kernel, 1},
+    {"_fusemat_cpp_kernel_signature", (DL_FUNC) &_fusemat_cpp_kernel_signature, 1},
+    {"_fusemat_cpp_kernel_for_gpu", (DL_FUNC) &_fusemat_cpp_kernel_for_gpu, 3},
+    {"_fusemat_cpp_kernel_launch", (DL_FUNC) &_fusemat_cpp_kernel_launch, 7},
+    {"_fusemat_cpp_opencl_devices", (DL_FUNC) &_fusemat_cpp_opencl_devices, 0},
     {"_fusemat_cpp_repeated_labels", (DL_FUNC) &_fusemat_cpp_repeated_labels, 3},
     {"_fusemat_cpp_chol", (DL_FUNC) &_fusemat_cpp_chol, 2},
     {"_fusemat_cpp_chol2inv", (DL_FUNC) &_fusemat_cpp_chol2inv, 1},
@@ -1285,11 +1348,13 @@ static const R_CallMethodDef CallEntries[] = {
     {NULL, NULL, 0}
 };
 
+void fusemat_register_c_api(DllInfo* dll);
 void fusemat_init(DllInfo* dll);
 void fusemat_init_labels(DllInfo* dll);
 RcppExport void R_init_fusemat(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
+    fusemat_register_c_api(dll);
     fusemat_init(dll);
     fusemat_init_labels(dll);
 }

@@ -32,16 +32,6 @@ void* writable_elements(SEXP x) {
   return TYPEOF(x) == REALSXP ? static_cast<void*>(REAL(x)) : static_cast<void*>(INTEGER(x));
 }
 
-// A saved value returns to its own card if this machine has it.
-Card& home_of(const Handle& handle) {
-  try {
-    return Card::open(handle.card_id);
-  } catch (const Error& error) {
-    if (std::strcmp(error.kind(), Error::card) != 0) throw;
-  }
-  return default_card();
-}
-
 // The fallback: R wants the elements themselves.
 SEXP host_copy_of(SEXP x) {
   if (R_altrep_data2(x) != R_NilValue) return R_altrep_data2(x);
@@ -174,7 +164,7 @@ Array current_array(SEXP altrep) {
     return handle.array;
   }
   handle.array = {};
-  Card& card = home_of(handle);
+  Card& card = card_or_default(handle.card_id);
   handle.card_id = card.id();
   Array uploaded = upload(card, writable_elements(R_altrep_data2(altrep)),
                           host_type_of(handle.type), handle.type, {handle.size, 1});
@@ -235,6 +225,15 @@ void set_dispatch_bit([[maybe_unused]] SEXP x) {
 #if R_VERSION < R_Version(4, 3, 0)
   SET_S4_OBJECT(x);
 #endif
+}
+
+Card& card_or_default(int id) {
+  try {
+    return Card::open(id);
+  } catch (const Error& error) {
+    if (std::strcmp(error.kind(), Error::card) != 0) throw;
+  }
+  return default_card();
 }
 
 Card& card_last_read() { return last_read != nullptr ? *last_read : default_card(); }

@@ -59,5 +59,7 @@ void set_dispatch_bit(SEXP x);
 // Where data goes that R computed from a download, and still marked as a gpuarray.
 Card& card_last_read();
 Card& default_card();
+// A saved object returns to its own card if this machine has it.
+Card& card_or_default(int id);
 
 }  // namespace fusemat

@@ -32,11 +32,12 @@ r_packages() {
     sort -u | sed "s/^/$1/"
 }
 
-# need_r FIELDS [PACKAGE...]: R, a compiler, a fast BLAS, what the fields name, and the rest.
+# need_r FIELDS [PACKAGE...]: R, a compiler, a fast BLAS, OpenCL, what the fields name, and the rest.
 need_r() {
   local packages
   mapfile -t packages < <(r_packages r-cran- "$1")
-  need_debian r-base-dev libopenblas-dev ccache "${packages[@]}" "${@:2}"
+  need_debian r-base-dev libopenblas-dev ccache ocl-icd-opencl-dev pocl-opencl-icd \
+    "${packages[@]}" "${@:2}"
 }
 
 # Installs the package in .build/library and puts that first on R's library path.

@@ -24,6 +24,7 @@ function library_header_allowed(from, header) {
   if (header ~ /^(R_ext\/(BLAS|Lapack|RS)|Rconfig)\.h$/ && from == "backend/host") return 1
   if (header ~ /^R/) return from == "bindings"
   if (header ~ /^(cub|cuda|curand|cusolver|cusparse|nv|thrust)/) return from == "backend/cuda"
+  if (header ~ /^CL\//) return from == "backend/host"
   return 1
 }
 

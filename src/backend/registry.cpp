@@ -46,8 +46,7 @@ std::vector<OpenClDevice> survey_opencl(const KernelFolders& folders) {
 
 Properties host_properties() { return host::describe(); }
 
-std::unique_ptr<Backend> open_backend(int id, Allocator& allocator,
-                                      const KernelFolders& folders) {
+std::unique_ptr<Backend> open_backend(int id, Allocator& allocator, const KernelFolders& folders) {
   if (id == host_id) return host::open(allocator, folders);
   const GpuSurvey survey = survey_gpus();
 #ifdef FUSEMAT_CUDA

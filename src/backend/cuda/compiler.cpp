@@ -21,8 +21,9 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_cached_kernels = 1000;
 
 // NVRTC has their functions built in, but not the files.
-constexpr const char* c_headers[] = {"math.h",   "cmath",   "float.h",  "cfloat",  "limits.h", "climits",
-                                     "stdint.h", "cstdint", "stddef.h", "cstddef", "stdio.h",  "cstdio"};
+constexpr const char* c_headers[] = {"math.h",   "cmath",   "float.h",  "cfloat",
+                                     "limits.h", "climits", "stdint.h", "cstdint",
+                                     "stddef.h", "cstddef", "stdio.h",  "cstdio"};
 
 void check(nvrtcResult status) {
   if (status != NVRTC_SUCCESS) fail(Error::device, "NVRTC failed: ", nvrtcGetErrorString(status));

@@ -30,11 +30,11 @@ CUfunction load_kernel(const std::string& binary, const char* name) {
   return kernel;
 }
 
-void launch_kernel(CUfunction kernel, dim3 grid, dim3 block, cudaStream_t stream,
-                   void** arguments, unsigned shared_bytes) {
+void launch_kernel(CUfunction kernel, dim3 grid, dim3 block, cudaStream_t stream, void** arguments,
+                   unsigned shared_bytes) {
   static auto* const launch = look_up<decltype(cuLaunchKernel)>("cuLaunchKernel");
-  check(launch(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream, arguments,
-               nullptr));
+  check(launch(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, stream,
+               arguments, nullptr));
 }
 
 int kernel_attribute(CUfunction kernel, CUfunction_attribute attribute) {

@@ -37,7 +37,9 @@ class CudaKernel final : public UserKernel {
     for (const KernelArgument& argument : launch.arguments)
       addresses_.push_back(const_cast<Word*>(&argument.value));
     const Extents& local = launch.geometry.local;
-    const auto groups = [&](int axis) { return divide_up(launch.geometry.global[axis], local[axis]); };
+    const auto groups = [&](int axis) {
+      return divide_up(launch.geometry.global[axis], local[axis]);
+    };
     launch_kernel(function_, dim3(groups(0), groups(1), groups(2)),
                   dim3(local[0], local[1], local[2]), context_.stream(), addresses_.data(),
                   static_cast<unsigned>(launch.shared_bytes));

@@ -49,7 +49,9 @@ struct Region {
     const auto changed = [&](std::size_t from, std::size_t to) {
       return std::count(area + from, area + to, margin_byte) != static_cast<Index>(to - from);
     };
-    return changed(data_end(), end) ? "past the end" : changed(first, offset()) ? "before the start" : nullptr;
+    return changed(data_end(), end)   ? "past the end"
+           : changed(first, offset()) ? "before the start"
+                                      : nullptr;
   }
 };
 
@@ -65,7 +67,8 @@ std::vector<Region> lay_out(const std::vector<KernelArgument>& arguments, Messag
       });
       if (region == regions.end()) {
         const std::size_t first = regions.empty() ? 0 : regions.back().end;
-        region = regions.insert(region, {&argument, first, first + (argument.bytes / page + 3) * page});
+        region =
+            regions.insert(region, {&argument, first, first + (argument.bytes / page + 3) * page});
       }
       sent.value = region->offset();
     }

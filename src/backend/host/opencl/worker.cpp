@@ -101,7 +101,8 @@ std::vector<Device> find_devices() {
       continue;
     for (cl_uint d = 0; d < std::min(count, most); ++d) found.push_back({platforms[p], ids[d]});
   }
-  if (found.empty()) fail(Error::device, "there is no OpenCL runtime with a device", install_advice);
+  if (found.empty())
+    fail(Error::device, "there is no OpenCL runtime with a device", install_advice);
   return found;
 }
 
@@ -237,7 +238,8 @@ void run(Message& request) {
     }
     cl_mem& buffer = buffers[argument.value];
     if (buffer == nullptr) {
-      const cl_mem_flags access = argument.kind == Kind::read ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+      const cl_mem_flags access =
+          argument.kind == Kind::read ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
       buffer = create("make a buffer", OPENCL(clCreateBuffer), kernel.device->context,
                       access | CL_MEM_USE_HOST_PTR, std::max<std::size_t>(argument.bytes, 1),
                       area.data() + argument.value);
@@ -272,7 +274,8 @@ Message answer(Message& request) try {
   return reply;
 } catch (const Error& error) {
   const bool compiling = std::strcmp(error.kind(), compile_error) == 0;
-  return Message().put(compiling ? Status::not_compiled : Status::failed, std::string(error.what()));
+  return Message().put(compiling ? Status::not_compiled : Status::failed,
+                       std::string(error.what()));
 } catch (const std::exception& error) {
   return Message().put(Status::failed, text("the OpenCL worker failed: ", error.what()));
 }
@@ -286,8 +289,10 @@ int main() {  // NOLINT(bugprone-exception-escape): R reports the death of this 
   const rlimit no_core_file{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_file);
   // Holding R's pipes open would keep their readers waiting.
-  for (int descriptor = area_descriptor + 1; descriptor < FD_SETSIZE; ++descriptor) close(descriptor);
+  for (int descriptor = area_descriptor + 1; descriptor < FD_SETSIZE; ++descriptor)
+    close(descriptor);
 
-  for (Message request; request.receive(socket_descriptor);) answer(request).send(socket_descriptor);
+  for (Message request; request.receive(socket_descriptor);)
+    answer(request).send(socket_descriptor);
   _exit(0);  // Runtimes' threads are still running, so static objects must stay.
 }
