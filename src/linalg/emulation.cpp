@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "backend/int8_engine.h"
 #include "common/error.h"
@@ -105,6 +106,21 @@ struct Blocks {
   Index bytes() const { return left_bytes() + right_bytes() + 4 * Index(count) * rows * cols; }
 };
 
+// An update is a step in factorising a matrix whose order is c.ld, and may take that much again.
+Index workspace_allowed(const Product& product) {
+  const Index order = std::min<Index>(product.c.ld, 1 << 24);
+  const bool limited = product.beta != 0 && path_setting("emulate") != Path::always;
+  return limited ? order * order * size_of(product.c.type) : std::numeric_limits<Index>::max();
+}
+
+// Whether that leaves blocks large enough to be quick.
+bool is_allowed_enough(const Product& product) {
+  constexpr Index quick = 4096;
+  const Blocks blocks{std::min(product.c.rows, quick), std::min(product.c.cols, quick),
+                      product.a.cols(), usual_product_count(product.c.type), false};
+  return blocks.bytes() <= workspace_allowed(product);
+}
+
 std::optional<Blocks> choose_blocks(Card& card, const Product& product, int count, Index least) {
   // Larger blocks gain nothing, and fresh memory has its price.
   constexpr Index most_sum_bytes = Index(1) << 31;
@@ -127,7 +143,7 @@ std::optional<Blocks> choose_blocks(Card& card, const Product& product, int coun
         share_of(rows, most_rows), share_of(cols, most_cols),
         padded(divide_up(length, divide_up(length, residues::longest_run)), Planes::length_unit),
         count, product.triangle && rows <= most_rows};
-    if (blocks.bytes() <= room - room / 8) return blocks;
+    if (blocks.bytes() <= std::min(room - room / 8, workspace_allowed(product))) return blocks;
     most_rows = std::min(most_rows, rows);
     most_cols = std::min(most_cols, cols);
     if (std::max(most_rows, most_cols) <= least) return std::nullopt;
@@ -216,6 +232,7 @@ ProductPath attempt(Card& card, const Product& product, bool& writing) {
   const bool forced = path_setting("emulate") == Path::always;
   if (!may_emulate(card, shape, inner, type, symmetric)) return {0, no_gain};
   if (!hooks().may_emulate()) return {0, "options(fusemat.emulate = FALSE)"};
+  if (!is_allowed_enough(product)) return {0, no_room};
   const Costs costs(card, shape, inner, type, symmetric);
   const bool only_whole_pays =
       is_real(type) && !(costs.pays(usual_product_count(type)) && costs.can_survey());
