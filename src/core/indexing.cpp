@@ -77,7 +77,7 @@ Array reduce_groups(const Array& x, const Array& group, Index groups, Reduction 
   require_same_card(x, group);
   if (group.size() != x.rows()) fail(Error::shape, "incorrect length for 'group'");
   require_int_count(std::max(x.rows(), groups), "grouping");
-  const Array untouched =
+  Array untouched =
       constant(x.card(), type, reduction.finish(reduction.start(), 0), {groups, x.cols()});
   if (x.size() == 0 || groups == 0) return untouched;
   const Array numbers = cast(group, DType::int32);
@@ -88,7 +88,7 @@ Array reduce_groups(const Array& x, const Array& group, Index groups, Reduction 
 
 Array tabulate(const Array& bin, Index bins) {
   require_int_count(std::max(bin.size(), bins), "counting");
-  const Array zeros = constant(bin.card(), DType::int32, 0, {bins, 1});
+  Array zeros = constant(bin.card(), DType::int32, 0, {bins, 1});
   if (bin.size() == 0 || bins == 0) return zeros;
   const Array numbers = cast(bin, DType::int32);
   Dense counts = writable_copy(zeros);

@@ -69,7 +69,7 @@ Array sorted_ranks(const Array& sorted, Ties ties) {
 
 Array rank_columns(const Array& x, Ties ties, double seed) {
   const DType type = ties == Ties::average ? DType::float64 : DType::int32;
-  const Array blank = constant(x.card(), type, 0, x.shape());
+  Array blank = constant(x.card(), type, 0, x.shape());
   if (x.size() == 0) return blank;
   const Array order = ties == Ties::random ? order_with_shuffled_ties(x, seed) : order_of(x);
   return scatter(blank, order, sorted_ranks(elements_at(x, order), ties), true);

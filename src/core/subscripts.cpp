@@ -219,11 +219,11 @@ void download_element(const Array& x, Index place, void* data, DType host_type) 
 
 Array replace(const Array& x, const Subscripts& subscripts, const Array& values) {
   require_same_card(x, values);
-  const Array target = cast(x, std::max(x.type(), values.type()));
+  Array target = cast(x, std::max(x.type(), values.type()));
   const Index count = count_of(subscripts);
   if (count == 0) return target;
   const auto [rows, cols] = as_two(x.card(), subscripts);
-  const Array written = recycle(cast(values, target.type()), {count, 1});
+  Array written = recycle(cast(values, target.type()), {count, 1});
   if (!rows.is_even() || !cols.is_even()) {
     const Subscript all = merged(x.card(), rows, cols);
     return scatter(target, all.listed, written, all.distinct);
