@@ -1,4 +1,4 @@
-client_source <- '
+client_source <- "
 #include <fusemat.h>
 
 SEXP describe(SEXP x) {
@@ -19,7 +19,7 @@ SEXP add_to(SEXP y, SEXP x) {
     ((double*)to.data)[i] += ((double*)from.data)[i];
   UNPROTECT(1);
   return R_NilValue;
-}'
+}"
 
 test_that("another package reaches buffers through the C header", {
   skip_if_not_installed("callr")

@@ -16,6 +16,7 @@ test_that("every example compiles for a GPU", {
 test_that("signatures are read through macros, conditionals, aliases and templates", {
   source <- '
     #include <math.h>
+    #include <cuda/std/cstdint>
     #include <stdint.h>
     // __global__ void commented(int x) {}
     #if defined(WIDE) && WIDE * 2 > 3

@@ -4,11 +4,11 @@
 using int8_t = signed char;
 using int16_t = short;
 using int32_t = int;
-using int64_t = long;
+using int64_t = long long;  // As the toolkit's own headers have it.
 using uint8_t = unsigned char;
 using uint16_t = unsigned short;
 using uint32_t = unsigned;
-using uint64_t = unsigned long;
+using uint64_t = unsigned long long;
 
 #define INT_MAX 2147483647
 #define INT_MIN (-INT_MAX - 1)

@@ -62,6 +62,10 @@ inline void mem_fence(int) { __threadfence(); }
 inline void read_mem_fence(int) { __threadfence(); }
 inline void write_mem_fence(int) { __threadfence(); }
 
+using ::abs;
+inline uint abs(uint x) { return x; }
+inline ulong abs(ulong x) { return x; }
+
 // clang-format off
 template <class T> T sign(T x) { return x > 0 ? T(1) : x < 0 ? T(-1) : x == x ? x : T(0); }
 template <class T, class L, class H> T clamp(T x, L low, H high) { return min(max(x, T(low)), T(high)); }

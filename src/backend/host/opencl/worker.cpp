@@ -40,6 +40,9 @@ Function* look_up(const char* name) {
 
 void check(cl_int status, const char* action) {
   if (status == CL_SUCCESS) return;
+  if (status == CL_INVALID_KERNEL_NAME)
+    fail(compile_error,
+         "the runtime cannot find it; if a built-in function has its name, rename it");
   const bool exhausted = status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
                          status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
   fail(Error::device, "OpenCL could not ", action, " (error ", status, ")",
