@@ -57,7 +57,7 @@ share_methods_with_references <- function(package) {
   generics <- unlist(declared[shared, 1])
   for (class in c("gpumat", "gpuvec")) {
     for (generic in setdiff(generics, declared[declared[, 2] == class, 1])) {
-      registerS3method(generic, class, get(paste0(generic, ".gpuarray"), package), package)
+      registerS3method(generic, class, paste0(generic, ".gpuarray"), package)
     }
   }
 }

@@ -3,13 +3,12 @@
 #' These give base R's results on the card. What `sweep()` and `scale()` return stays pending, and
 #' fuses with whatever uses it.
 #'
-#' `max.col()` breaks ties at random with the card's generator. Its choices follow [set.seed()], but
-#' are not those that base R would make.
+#' `max.col(m, ties.method)` breaks ties at random with the card's generator. Its choices follow
+#' [set.seed()], but are not those that base R would make.
 #'
-#' @param x,m A card object. For `sweep()` it is enough that `STATS` is one.
+#' @param x A card object. For `sweep()` it is enough that `STATS` is one.
 #' @param MARGIN,STATS,FUN,check.margin,... As in [base::sweep()].
 #' @param center,scale As in [base::scale()].
-#' @param ties.method As in [base::max.col()].
 #' @return A [gpuarray()]. The centres and scales that `scale()` computes are `gpuarray`s too.
 #' @examples
 #' x <- gpuarray(iris[1:4])
@@ -19,11 +18,9 @@
 #' tabulate(max.col(z, "first"))
 #' @name margins
 #' @aliases sweep max.col sweep,on_card,ANY,ANY-method sweep,ANY,ANY,on_card-method
-#'   sweep,on_card,ANY,on_card-method max.col,on_card-method
+#'   sweep,on_card,ANY,on_card-method
 #' @usage sweep(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...)
-#'
-#' max.col(m, ties.method = c("random", "first", "last"))
-#' @exportMethod sweep max.col
+#' @exportMethod sweep
 NULL
 
 sweep_on_card <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
@@ -99,9 +96,14 @@ scale.gpuarray <- function(x, center = TRUE, scale = TRUE) {
 
 max_col_ties <- c("random", "first", "last")
 
-setGeneric("max.col")
-
-setMethod("max.col", "on_card", function(m, ties.method = c("random", "first", "last")) {
+# R takes any function of this name, base R's included, for a method of max(). R CMD check accepts
+# that only if it is registered as one, and takes `...`.
+#' @rawNamespace export(max.col)
+#' @rawNamespace S3method(max, col)
+max.col <- function(m, ties.method = c("random", "first", "last"), ...) {
+  if (!is_on_card(m)) {
+    return(base::max.col(m, ties.method, ...))
+  }
   ties <- check_choice(ties.method, max_col_ties, "ties.method")
   m <- as_columns(m)
   rows <- nrow(m)
@@ -112,7 +114,7 @@ setMethod("max.col", "on_card", function(m, ties.method = c("random", "first", "
   }
   best <- first_largest(m, rows, cols)
   if (ties == "random" && length(m) > 0) break_ties_at_random(shaped(m), rows, cols, best) else best
-})
+}
 
 first_largest <- function(x, rows, cols) {
   cpp_reduce_margin(x, rows, cols, 1L, "which.max", FALSE, "int")

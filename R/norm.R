@@ -59,7 +59,7 @@ setMethod("norm", c("on_card", "ANY"), function(x, type, ...) {
 })
 
 # Its R stands for x in a condition number.
-tall_qr <- function(x) qr(if (nrow(x) < ncol(x)) t(x) else x)
+tall_qr <- function(x) qr.gpuarray(if (nrow(x) < ncol(x)) t(x) else x)
 
 #' @rdname norm
 #' @export

@@ -54,7 +54,7 @@ qr.gpuarray <- function(x, tol = 1e-07, LAPACK = FALSE, ...) {
     return(call_with_copies(quote(base::qr)))
   }
   if (check_flag(LAPACK)) {
-    return(qr(fall_back(x, "qr(LAPACK = TRUE)"), LAPACK = TRUE, ...))
+    return(qr.default(fall_back(x, "qr(LAPACK = TRUE)"), LAPACK = TRUE, ...))
   }
   # What float arithmetic leaves of a dependent column is above base R's default.
   if (missing(tol) && type_of(x) == "float") tol <- 1e-05
@@ -70,6 +70,7 @@ with_reflectors <- function(binding, qr, ..., rank = qr$rank) {
   binding(qr$qr, qr$qraux, rank, isTRUE(attr(qr, "useLAPACK")), ...)
 }
 
+# The package never calls qr() itself, or R CMD check would take these for its methods.
 setGeneric("qr.Q")
 setGeneric("qr.R")
 setGeneric("qr.X")
@@ -112,7 +113,8 @@ restore_from_qr <- function(qr, complete, cols) {
   shaped(x, dim(x), labels)
 }
 
-# The generic's arguments differ between versions of R.
+# The generic's arguments differ between versions of R, and its default `ncol` names a local `R`.
+utils::globalVariables("R")
 setMethod("qr.X", "gpuqr", as.function(c(formals(qr.X), quote({
   restore_from_qr(qr, complete, if (!missing(ncol)) ncol)
 })), envir = topenv()))
@@ -161,7 +163,7 @@ solve.gpuqr <- function(a, b, ...) {
 solve_by_qr <- function(a, b, tol = 1e-07) {
   if (!inherits(a, "qr")) {
     if (!is_on_card(a)) a <- cpp_beside(as_operand(a), b)
-    a <- if (missing(tol)) qr(a) else qr(a, tol)
+    a <- if (missing(tol)) qr.gpuarray(a) else qr.gpuarray(a, tol)
   }
   solve.gpuqr(a, b)
 }

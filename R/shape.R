@@ -92,10 +92,11 @@ rep_len.gpuarray <- function(x, length.out) {
   cpp_repeat(x, 1, size, x)
 }
 
+# Under this name it is also the method of rep() for a class "int.gpuarray", hence the `...`.
 #' @rdname shape
 #' @method rep.int gpuarray
 #' @export
-rep.int.gpuarray <- function(x, times) {
+rep.int.gpuarray <- function(x, times, ...) {
   if (cpp_is_operand(x)) repeated(x, times) else redispatch(rep.int, "rep.int()", x, times)
 }
 

@@ -7,24 +7,19 @@
 \alias{sweep,on_card,ANY,ANY-method}
 \alias{sweep,ANY,ANY,on_card-method}
 \alias{sweep,on_card,ANY,on_card-method}
-\alias{max.col,on_card-method}
 \alias{scale.gpuarray}
 \title{Sweep, scale and compare along margins}
 \usage{
 sweep(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...)
 
-max.col(m, ties.method = c("random", "first", "last"))
-
 \method{scale}{gpuarray}(x, center = TRUE, scale = TRUE)
 }
 \arguments{
-\item{x, m}{A card object. For \code{sweep()} it is enough that \code{STATS} is one.}
+\item{x}{A card object. For \code{sweep()} it is enough that \code{STATS} is one.}
 
 \item{center, scale}{As in \code{\link[base:scale]{base::scale()}}.}
 
 \item{MARGIN, STATS, FUN, check.margin, ...}{As in \code{\link[base:sweep]{base::sweep()}}.}
-
-\item{ties.method}{As in \code{\link[base:maxCol]{base::max.col()}}.}
 }
 \value{
 A \code{\link[=gpuarray]{gpuarray()}}. The centres and scales that \code{scale()} computes are \code{gpuarray}s too.
@@ -34,8 +29,8 @@ These give base R's results on the card. What \code{sweep()} and \code{scale()} 
 fuses with whatever uses it.
 }
 \details{
-\code{max.col()} breaks ties at random with the card's generator. Its choices follow \code{\link[=set.seed]{set.seed()}}, but
-are not those that base R would make.
+\code{max.col(m, ties.method)} breaks ties at random with the card's generator. Its choices follow
+\code{\link[=set.seed]{set.seed()}}, but are not those that base R would make.
 }
 \examples{
 x <- gpuarray(iris[1:4])

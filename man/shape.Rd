@@ -18,7 +18,7 @@
 
 \method{rep_len}{gpuarray}(x, length.out)
 
-\method{rep.int}{gpuarray}(x, times)
+\method{rep.int}{gpuarray}(x, times, ...)
 
 \method{rev}{gpuarray}(x)
 
