@@ -80,7 +80,13 @@ Math.gpuarray <- function(x, ...) {
   )
 }
 
-logarithm <- function(x, base) if (missing(base)) map("log", x) else map("logb", x, base)
+logarithm <- function(x, base) {
+  if (missing(base)) {
+    return(map("log", x))
+  }
+  # R dispatches log(base = 2, x = v) on v, and then hands the method each under the other's name.
+  if (is_on_card(x)) map("logb", x, base) else map("logb", base, x)
+}
 
 rounded <- function(name, x, digits = if (name == "round") 0 else 6, ...) {
   result <- map(name, x, digits)

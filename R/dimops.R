@@ -98,9 +98,11 @@ standardised <- function(x, centre, scale) {
   if (!scale) {
     return(result)
   }
-  # In double, where the squares of floats cannot overflow.
-  variances <- colSums(cast(x - means, "double")^2) / max(nrow(x) - 1, 0)
-  result / as_rows(cast(sqrt(variances), type_of(x)), nrow(x))
+  # Relative to each column's largest, the squares neither overflow nor vanish.
+  deviations <- cast(x - means, "double")
+  largest <- map("pmax", reduce_margin(abs(deviations), 2, "max", FALSE), 2^-1000)
+  shares <- colSums((deviations / as_rows(largest, nrow(x)))^2) / max(nrow(x) - 1, 0)
+  result / as_rows(cast(largest * sqrt(shares), type_of(x)), nrow(x))
 }
 
 #' Covariance, correlation and principal components in place

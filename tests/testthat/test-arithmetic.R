@@ -62,6 +62,7 @@ for_each_card(function(card) {
       expect_like_base(get(name), x, tolerance = 1e-6, wrap = as_float, info = name)
     }
     expect_like_base(function(x) log(x, 3), c(a = 9, b = 10), tolerance = 1e-15)
+    expect_like_base(function(x) log(base = 2, x = x), c(8, 4))
     expect_like_base(function(x) round(x, 2), c(pi, -exp(3)))
   })
 

@@ -1,4 +1,9 @@
 for_each_card(function(card) {
+  test_that("correlations do not depend on the data's scale", {
+    m <- random_matrix(20, 3)
+    for (size in c(1e200, 1e-200)) expect_close(stats_cor(gpumat(m * size)), cor(m))
+  })
+
   for (type in names(precision)) {
     tolerance <- 100 * precision[[type]]
     data <- to_float(random_matrix(7, 3) + 2)

@@ -57,7 +57,9 @@ for_each_card(function(card) {
         list(), list(2), list(ncol = 3), list(2, 6), list(2, 2), list(5, 5), list(0, 2), list(-1),
         list(4, 3, TRUE), list(3, byrow = TRUE), list("2"), list(2, dimnames = list(1:2, NULL))
       )) {
-        with_arguments("matrix", x, arguments)
+        # R CMD check has base R refuse surplus data, where users get a warning.
+        strict <- nzchar(Sys.getenv("_R_CHECK_MATRIX_DATA_"))
+        if (!(strict && identical(arguments, list(2, 2)))) with_arguments("matrix", x, arguments)
       }
     }
     expect_like_base(drop, labelled[, 1, drop = FALSE])
