@@ -29,7 +29,7 @@ summarise_row <- function(row, records) {
     if (length(times) > 0) min(times) / ours$ms else NA_real_
   }, 0)
   suffix <- ifelse(groups == "best", "", paste0(" ", groups))
-  reached <- c(ratios >= row$targets, ours$collecting < row$max_collecting)
+  reached <- c(ratios >= row$targets, ours$collecting < row$max_collecting, ours$ms <= row$max_ms)
   data.frame(
     fusemat = format_ms(ours$ms),
     mean = format_ms(ours$mean_ms),
@@ -39,7 +39,8 @@ summarise_row <- function(row, records) {
     ratio = toString(format_ratio(ratios)),
     target = toString(c(
       sprintf("%gx%s", row$targets, suffix),
-      sprintf("collecting < %g%%", 100 * row$max_collecting)
+      sprintf("collecting < %g%%", 100 * row$max_collecting),
+      sprintf("at most %g ms", row$max_ms)
     )),
     met = if (length(reached) == 0) "" else c("yes", "no", "?")[match(all(reached), c(1, 0, NA))]
   )

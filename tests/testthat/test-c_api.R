@@ -32,11 +32,13 @@ test_that("another package reaches buffers through the C header", {
   write.dcf(fields, file.path(package, "DESCRIPTION"))
   writeLines("useDynLib(client)", file.path(package, "NAMESPACE"))
   writeLines(client_source, file.path(package, "src", "client.c"))
-  built <- callr::rcmd("INSTALL", c("--no-test-load", "-l", library, package), stderr = "2>&1")
-  skip_if(grepl("not found|No such file", built$stdout) && !grepl("fusemat.h", built$stdout),
-          "R's tools for building packages are incomplete")
+  # The library alone needs none of R's tools for help pages.
+  flags <- c("--libs-only", "--no-staged-install", "--no-test-load")
+  built <- callr::rcmd("INSTALL", c(flags, "-l", library, package), stderr = "2>&1")
+  lacks_tool <- grepl("not found|cannot find -l", built$stdout)
+  skip_if(built$status != 0 && lacks_tool, paste("a build tool is missing:", built$stdout))
   expect(built$status == 0, built$stdout)
-  loadNamespace("client", lib.loc = library)
+  dyn.load(file.path(library, "client", "libs", "client.so"))
   client <- function(name, ...) .Call(name, ..., PACKAGE = "client")
 
   for (card in test_cards()) {

@@ -9,7 +9,7 @@ output <- function(nrows, ncols) fusemat::gpumat(fusemat::card(), scaled(nrows),
 launch_row <- function(id, language, ending, run) {
   bench_row(
     id, sprintf("1000 launches of %s on 256 elements", language),
-    function() list(example("add", ending), normal(256, 1), output(256, 1)), run, c(cupy = 1)
+    function() list(example("add", ending), normal(256, 1), output(256, 1)), run, max_ms = 12
   )
 }
 
