@@ -58,7 +58,7 @@ for_each_card(function(card) {
 
   test_that("groups of any size are reduced and counted", {
     for (size in c(1, 33, 1025, 40001)) {
-      for (groups in c(1, 7, 9000)) {
+      for (groups in c(1, 7, 100, 9000)) {
         group <- sample(
           c(seq_len(groups), NA, 0L), size, TRUE, prob = c(seq_len(groups)^-1, 0.1, 0.1)
         )

@@ -1,12 +1,13 @@
-// Grouped reductions without floating-point atomics. The rows are sorted by group, and each thread
+// Grouped reductions without floating-point atomics. A few groups are totalled in shared memory.
+// For more, the rows are sorted by group, and each thread
 // takes a run of them. It finishes the groups that lie inside its run, and passes its first and
 // last on to the next level, which is many times shorter.
 #include <algorithm>
 
 #include "backend/cuda/for_each.cuh"
 #include "backend/cuda/indexer.h"
+#include "backend/cuda/kernels.h"
 #include "backend/cuda/radix.h"
-#include "fusemat/skeleton.h"
 
 namespace fusemat::cuda {
 namespace {
@@ -95,6 +96,70 @@ struct Number {
   }
 };
 
+constexpr int warp = 32;
+constexpr int table_size = 128;
+
+// Each warp has a table of totals, which holds several copies of very few groups. Lanes that want
+// the same entry take turns in their own order.
+__global__ void __launch_bounds__(block_threads)
+    table_kernel(View x, const int* __restrict__ group, int groups, Reduction reduction,
+                 unsigned parts, Accumulator* partials) {
+  __shared__ Accumulator tables[block_threads / warp][table_size];
+  const Index col = blockIdx.x / parts;
+  const unsigned part = blockIdx.x % parts;
+  const int lane = threadIdx.x % warp;
+  const int copies = min(warp, table_size / groups);
+  Accumulator* table = tables[threadIdx.x / warp];
+  for (int i = lane; i < table_size; i += warp) table[i] = reduction.start();
+  __syncwarp();
+
+  const Index step = Index(parts) * block_threads;
+  for (Index first = Index(part) * block_threads + threadIdx.x; first - lane < x.rows;
+       first += batch * step) {
+    double values[batch];
+    int numbers[batch];
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const Index row = first + k * step;
+      numbers[k] = row < x.rows ? group[row] : 0;
+      values[k] = read_number(x.data, x.type, min(row, x.rows - 1) + col * x.ld);
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const bool wanted = numbers[k] >= 1 && numbers[k] <= groups;
+      const int entry = wanted ? numbers[k] - 1 + lane % copies * groups : -1 - lane;
+      const unsigned rivals = __match_any_sync(~0U, entry);
+      int wait = wanted ? __popc(rivals & ((1U << lane) - 1)) : -1;
+      // So that a mean of "0 terms" divides by the group's size.
+      if (wait == 0 && reduction.reducer == Reducer::mean) table[entry].count -= __popc(rivals);
+      for (; __any_sync(~0U, wait >= 0); --wait) {
+        if (wait == 0) reduction.add(table[entry], values[k], first + k * step);
+        __syncwarp();
+      }
+    }
+  }
+  __syncthreads();
+  if (threadIdx.x >= groups) return;
+  Accumulator total = reduction.start();
+  for (const auto& own : tables) {
+    for (int copy = 0; copy < copies; ++copy)
+      reduction.merge(total, own[threadIdx.x + copy * groups]);
+  }
+  partials[threadIdx.x + groups * (col + x.cols * part)] = total;
+}
+
+void reduce_few_groups(Context& context, const View& x, const View& group, Reduction reduction,
+                       const View& to) {
+  const Index wanted = 24 * Index(context.properties().processors);
+  const Index parts = std::min(divide_up(wanted, x.cols), divide_up(x.rows, block_threads * batch));
+  const Buffer partials = context.scratch(to.size() * parts * sizeof(Accumulator));
+  table_kernel<<<parts * x.cols, block_threads, 0, context.stream()>>>(
+      x, group.as<int>(), static_cast<int>(to.rows), reduction, parts,
+      partials.data<Accumulator>());
+  check(cudaGetLastError());
+  merge_partials(context, partials.data<Accumulator>(), parts, reduction, 0, to);
+}
+
 constexpr int shared_bins = 8192;
 
 // Few bins are counted in shared memory first, since the threads would queue for them.
@@ -131,6 +196,9 @@ __global__ void __launch_bounds__(block_threads)
 
 void CudaIndexer::reduce_groups(const View& x, const View& group, Reduction reduction,
                                 const View& to) {
+  // Short columns would spend their time on the tables.
+  if (to.rows <= table_size && x.rows >= 512)
+    return reduce_few_groups(context_, x, group, reduction, to);
   const Index count = x.rows;
   const Buffer memory = context_.scratch(4 * count * sizeof(int));
   Alternating<unsigned> keys{memory.data<unsigned>(), memory.data<unsigned>() + count};

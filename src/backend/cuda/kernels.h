@@ -10,8 +10,9 @@ bool has_kernels_for_current_gpu();
 
 void interpret(Context& context, const Launch& launch);
 
-// Finishes a reduction whose blocks left `parts` partial results for each output.
-void merge_partials(Context& context, const Launch& launch, Index parts);
+// Finishes reductions of `terms` elements each, from `parts` partial results for all of `out`.
+void merge_partials(Context& context, const Accumulator* partials, Index parts, Reduction reduction,
+                    Index terms, const View& out);
 
 void run_scan(Context& context, Reducer reducer, const View& from, const View& to);
 

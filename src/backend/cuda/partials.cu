@@ -22,14 +22,13 @@ __global__ void __launch_bounds__(block_threads)
 
 }  // namespace
 
-void merge_partials(Context& context, const Launch& launch, Index parts) {
-  const Program& program = launch.program;
-  const Index outputs = program.output_count();
+void merge_partials(Context& context, const Accumulator* partials, Index parts, Reduction reduction,
+                    Index terms, const View& out) {
+  const Index outputs = out.size();
   int shift = block_bits;
   while (shift > 0 && (block_threads >> shift) * 4 < parts) --shift;
   merge_kernel<<<divide_up(outputs, 1 << shift), block_threads, 0, context.stream()>>>(
-      launch.partials, parts, shift, program.reduction, program.reduced_count(),
-      {program.output, program.output_type, outputs, 1, outputs});
+      partials, parts, shift, reduction, terms, {out.data, out.type, outputs, 1, outputs});
   check(cudaGetLastError());
 }
 

@@ -57,7 +57,10 @@ void Runner::run(const Program& program) {
   } else {
     interpret(context_, launch);
   }
-  if (parts > 1) merge_partials(context_, launch, parts);
+  if (parts == 1) return;
+  const Index outputs = program.output_count();
+  merge_partials(context_, launch.partials, parts, program.reduction, program.reduced_count(),
+                 {program.output, program.output_type, outputs, 1, outputs});
 }
 
 CUfunction Runner::compiled(const Launch& launch) {
