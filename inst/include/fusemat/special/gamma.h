@@ -38,6 +38,9 @@ FUSEMAT_CALL double log_gamma_positive(double x) {
 }
 
 FUSEMAT_CALL double log_gamma(double x) {
+#ifdef __CUDA_ARCH__
+  if (x > 0) return lgamma(x);  // The host's writes to a global variable.
+#endif
   if (is_gamma_pole(x)) return infinity();
   if (x > -0.25 && x < 0) return log_gamma_1p(x) - log(-x);
   return x > 0 ? log_gamma_positive(x) : log(pi / fabs(x * sin_pi(x))) - log_gamma_positive(-x);

@@ -68,6 +68,9 @@ FUSEMAT_CALL double normal_tail_quantile(double depth) {
 
 // For p, or exp(p), strictly between 0 and 1.
 FUSEMAT_INLINE double normal_quantile(double p, bool logged) {
+#ifdef __CUDA_ARCH__
+  if (!logged) return normcdfinv(p);  // It seldom branches, which matters more there.
+#endif
   constexpr double log_two_rest = 2.3190468138462996e-17;
   const double offset = logged ? expm1(p + log_two + log_two_rest) / 2 : p - 0.5;
   const double inside = 0.1875 - offset * offset;

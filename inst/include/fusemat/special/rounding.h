@@ -34,7 +34,7 @@ struct DecimalShift {
 
 // The nearer of the two doubles that stand for x's decimal neighbours, or the even neighbour in a
 // tie: the rule that ?Round gives.
-FUSEMAT_CALL double round_to_places(double x, double digits) {
+FUSEMAT_CALL double round_by_neighbours(double x, double digits) {
   constexpr double digits_per_bit = 0.3010299956639812;
   constexpr int sure_digits = 15;
   const double places = floor(digits + 0.5);
@@ -49,6 +49,18 @@ FUSEMAT_CALL double round_to_places(double x, double digits) {
   const double above = shift.down(ceil(units));
   const bool tie = size - below == above - size;
   return copysign((tie ? is_odd(floor(units)) : above - size < size - below) ? above : below, x);
+}
+
+// The same, with one division where x is nowhere near a tie.
+FUSEMAT_INLINE double round_to_places(double x, double digits) {
+  constexpr int exact_powers = 22;
+  if (digits >= 0 && digits <= exact_powers && digits == floor(digits)) {
+    const double power = power_of_ten(static_cast<int>(digits));
+    const double units = x * power;
+    const double nearest = rint(units);
+    if (fabs(units) < 0x1p40 && fabs(units - nearest) < 0.499) return nearest / power;
+  }
+  return round_by_neighbours(x, digits);
 }
 
 FUSEMAT_CALL double round_to_significant(double x, double digits) {
