@@ -273,6 +273,10 @@ cpp_reduce <- function(x, reducer, na_rm) {
     .Call(`_fusemat_cpp_reduce`, x, reducer, na_rm)
 }
 
+cpp_sum <- function(x, na_rm) {
+    .Call(`_fusemat_cpp_sum`, x, na_rm)
+}
+
 cpp_reduce_margin <- function(x, rows, cols, margin, reducer, na_rm, type) {
     .Call(`_fusemat_cpp_reduce_margin`, x, rows, cols, margin, reducer, na_rm, type)
 }

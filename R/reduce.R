@@ -18,10 +18,8 @@ NULL
 #' @rdname reductions
 #' @export
 Summary.gpuarray <- function(..., na.rm = FALSE) {
-  if (.Generic == "sum" && ...length() == 1 && cpp_is_operand(..1)) {
-    return(total(..1, !isFALSE(as.logical(na.rm))))
-  }
-  summarise_parts(.Generic, list(...), na.rm)
+  value <- if (.Generic == "sum" && ...length() == 1) cpp_sum(..1, na.rm)
+  if (is.null(value)) summarise_parts(.Generic, list(...), na.rm) else value
 }
 
 summarise_parts <- function(name, parts, na_rm) {
@@ -46,19 +44,13 @@ summarise_parts <- function(name, parts, na_rm) {
 # A few plain values that have the same summary as x.
 summarise <- function(name, x, na_rm) {
   switch(name,
-    sum = total(x, na_rm),
+    sum = cpp_sum(x, na_rm),
     prod = cpp_reduce(x, "prod", na_rm),
     range = c(extreme(x, "min", na_rm), extreme(x, "max", na_rm)),
     any = ,
     all = decide(x, name == "any"),
     extreme(x, name, na_rm)
   )
-}
-
-total <- function(x, na_rm) {
-  value <- cpp_reduce(x, "sum", na_rm)
-  whole <- !is.double(peek(x)) && !isTRUE(abs(value) > .Machine$integer.max)
-  if (whole) as.integer(value) else value
 }
 
 # Empty if x has no value to offer.

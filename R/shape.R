@@ -40,12 +40,15 @@ repeat_elements <- function(x, times, length.out, each) {
   if (is.null(names(x))) {
     return(values)
   }
-  even <- each > 0 && (length(times) == 1 || !is.na(size))
-  shaped(values, names = if (even) {
-    cpp_repeated_labels(names(x), each, length(values))
+  shaped(values, names = repeated_names(names(x), times, each, size, length(values)))
+}
+
+repeated_names <- function(labels, times, each, size, count) {
+  if (each > 0 && (length(times) == 1 || !is.na(size))) {
+    cpp_repeated_labels(labels, each, count)
   } else {
-    rep(names(x), times = plain(times), length.out = size, each = each)
-  })
+    rep(labels, times = plain(times), length.out = size, each = each)
+  }
 }
 
 as_count <- function(x, name) {

@@ -791,6 +791,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_sum
+SEXP cpp_sum(SEXP x, SEXP na_rm);
+RcppExport SEXP _fusemat_cpp_sum(SEXP xSEXP, SEXP na_rmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type na_rm(na_rmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sum(x, na_rm));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_reduce_margin
 SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, const std::string& reducer, bool na_rm, const std::string& type);
 RcppExport SEXP _fusemat_cpp_reduce_margin(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP marginSEXP, SEXP reducerSEXP, SEXP na_rmSEXP, SEXP typeSEXP) {
@@ -1307,6 +1318,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_product", (DL_FUNC) &_fusemat_cpp_product, 5},
     {"_fusemat_cpp_transpose", (DL_FUNC) &_fusemat_cpp_transpose, 1},
     {"_fusemat_cpp_reduce", (DL_FUNC) &_fusemat_cpp_reduce, 3},
+    {"_fusemat_cpp_sum", (DL_FUNC) &_fusemat_cpp_sum, 2},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},
     {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 2},
     {"_fusemat_cpp_resize", (DL_FUNC) &_fusemat_cpp_resize, 2},

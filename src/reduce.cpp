@@ -1,6 +1,8 @@
 // Bindings for reductions and scans.
 #include "core/reduce.h"
 
+#include <cmath>
+
 #include "convert.h"
 
 using namespace fusemat;
@@ -8,6 +10,17 @@ using namespace fusemat;
 // [[Rcpp::export(rng = false)]]
 double cpp_reduce(SEXP x, const std::string& reducer, bool na_rm) {
   return reduce_to_scalar(as_array(x), reducer_named(reducer), na_rm);
+}
+
+// An int while the total of ints is one. NULL if x is not for the card.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_sum(SEXP x, SEXP na_rm) {
+  x = unwrap(x);
+  if (!is_operand(x)) return R_NilValue;
+  const bool removing = Rf_asLogical(na_rm) != FALSE;
+  const double total = reduce_to_scalar(as_array(x), Reducer::sum, removing);
+  const bool whole = TYPEOF(x) != REALSXP && !(std::abs(total) > max_int);
+  return whole ? Rf_ScalarInteger(convert<int>(total)) : Rf_ScalarReal(total);
 }
 
 // One value for each row (margin 1) or column (2) of x, taken as a rows x cols matrix.

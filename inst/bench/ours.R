@@ -27,6 +27,8 @@ call_for <- function(seconds, once) {
 }
 
 measure <- function(row, device, budget) {
+  # A row's inputs() may turn emulation off for that row.
+  on.exit(options(fusemat.emulate = NULL))
   gc()
   set.seed(1)
   inputs <- compute(row$inputs())

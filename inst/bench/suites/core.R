@@ -32,18 +32,16 @@ shape_rows <- function(shape, m, n, type = "double") {
   list(row("t", \(a) t(a)), row("rowSums", \(a) rowSums(a)), row("colSums", \(a) colSums(a)))
 }
 
-native_product <- function(a, b) {
-  options(fusemat.emulate = FALSE)
-  on.exit(options(fusemat.emulate = NULL))
-  a %*% b
-}
-
 product_rows <- function(shape, m, k = m, n = m) {
   lapply(c("double", "float"), function(type) {
     bench_row(
       paste("product", shape, type, sep = "_"),
       sprintf("`%%*%%`, %d x %d by %d x %d, %s, emulation off", m, k, k, n, type),
-      function() list(normal(m, k, type), normal(k, n, type)), native_product,
+      function() {
+        options(fusemat.emulate = FALSE)
+        list(normal(m, k, type), normal(k, n, type))
+      },
+      function(a, b) a %*% b,
       c(torch = 0.97)
     )
   })
