@@ -106,6 +106,15 @@ struct Blocks {
   Index bytes() const { return left_bytes() + right_bytes() + 4 * Index(count) * rows * cols; }
 };
 
+// With some to spare. The driver is slow to ask, so it is asked only if the pool must grow.
+bool has_room(Card& card, std::size_t bytes) {
+  bytes += bytes / 8;
+  if (card.statistics().memory_used + bytes > card.limit()) return false;
+  const std::size_t cached = card.backend().cached_bytes();
+  return card.properties().is_host() || bytes <= cached ||
+         bytes <= cached + card.backend().free_bytes();
+}
+
 // An update is a step in factorising a matrix whose order is c.ld, and may take that much again.
 Index workspace_allowed(const Product& product) {
   const Index order = std::min<Index>(product.c.ld, 1 << 24);
@@ -136,14 +145,13 @@ std::optional<Blocks> choose_blocks(Card& card, const Product& product, int coun
   Index most_cols = std::clamp<Index>(
       most_sum_bytes / (4 * Index(count) * std::min(rows, most_rows)), 1024, most_extent);
   if (product.triangle) most_cols = std::min(most_cols, std::max<Index>(least / 2, cols / bands));
-  const auto room =
-      static_cast<Index>(card.limit() - std::min(card.limit(), card.statistics().memory_used));
   while (true) {
     const Blocks blocks{
         share_of(rows, most_rows), share_of(cols, most_cols),
         padded(divide_up(length, divide_up(length, residues::longest_run)), Planes::length_unit),
         count, product.triangle && rows <= most_rows};
-    if (blocks.bytes() <= std::min(room - room / 8, workspace_allowed(product))) return blocks;
+    if (blocks.bytes() <= workspace_allowed(product) && has_room(card, blocks.bytes()))
+      return blocks;
     most_rows = std::min(most_rows, rows);
     most_cols = std::min(most_cols, cols);
     if (std::max(most_rows, most_cols) <= least) return std::nullopt;
