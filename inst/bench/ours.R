@@ -26,6 +26,8 @@ call_for <- function(seconds, once) {
   }
 }
 
+pool_bytes <- function(device) sum(unlist(device$stats()[c("memory_used", "memory_cached")]))
+
 measure <- function(row, device, budget) {
   # A row's inputs() may turn emulation off for that row.
   on.exit(options(fusemat.emulate = NULL))
@@ -43,7 +45,12 @@ measure <- function(row, device, budget) {
   held <- device$reset_peak()$stats()$memory_used
   tryCatch(once(), finally = set_path("compile", NA))
   peak <- device$stats()$memory_peak - held
-  call_for(budget, once)
+  # The peers' allocators are warm after one call, and ours once the pool has stopped growing.
+  for (round in 1:20) {
+    pool <- pool_bytes(device)
+    call_for(budget, once)
+    if (pool_bytes(device) < pool + 2^30) break
+  }
 
   collected <- device$stats()$collection_seconds
   times <- call_for(budget, once)
