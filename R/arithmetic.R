@@ -73,19 +73,20 @@ Math.gpuarray <- function(x, ...) {
     cumprod = ,
     cummin = ,
     cummax = shaped(cpp_cumulate(x, substring(.Generic, 4)), names = names(x)),
-    log = logarithm(x, ...),
+    log = logarithm(x, ..., written = names(sys.call())),
     round = rounded("round", x, ...),
     signif = rounded("signif", x, ...),
     cpp_map(.Generic, list(x), TRUE)
   )
 }
 
-logarithm <- function(x, base) {
+logarithm <- function(x, base, written) {
   if (missing(base)) {
     return(map("log", x))
   }
   # R dispatches log(base = 2, x = v) on v, and then hands the method each under the other's name.
-  if (is_on_card(x)) map("logb", x, base) else map("logb", base, x)
+  swapped <- !is_on_card(x) || identical(written[2], "base") || identical(written[3], "x")
+  if (swapped) map("logb", base, x) else map("logb", x, base)
 }
 
 rounded <- function(name, x, digits = if (name == "round") 0 else 6, ...) {

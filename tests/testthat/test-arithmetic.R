@@ -63,6 +63,8 @@ for_each_card(function(card) {
     }
     expect_like_base(function(x) log(x, 3), c(a = 9, b = 10), tolerance = 1e-15)
     expect_like_base(function(x) log(base = 2, x = x), c(8, 4))
+    orders <- function(v, b) list(log(base = b, v), log(b, x = v), log(x = v, b), log(v, base = b))
+    expect_like_base(orders, c(8, 4), c(2, 2))
     expect_like_base(function(x) round(x, 2), c(pi, -exp(3)))
   })
 
