@@ -91,6 +91,7 @@ std::string signature_of(const Launch& launch) {
                         static_cast<char>(launch.tiling.across),
                         static_cast<char>(full_height(launch)),
                         pattern_of(program.output_strides)};
+  if (getenv("UNR")) signature += getenv("UNR");  // TUNE
   signature.append(reinterpret_cast<const char*>(program.code),
                    program.length * sizeof(Instruction));
   for (int i = 0; i < program.length; ++i) {
