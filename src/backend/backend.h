@@ -14,6 +14,8 @@
 
 namespace fusemat {
 
+class Distances;
+class Fourier;
 struct KernelSource;
 class UserKernel;
 
@@ -96,6 +98,9 @@ class Backend {
   virtual void* stream() const { return nullptr; }
 
   virtual Indexer& indexer() = 0;
+  virtual Distances& distances() = 0;
+  // Null on a card that leaves transforms to R.
+  virtual Fourier* fourier() { return nullptr; }
 
   virtual Blas& blas() = 0;
   virtual Solver& solver() = 0;

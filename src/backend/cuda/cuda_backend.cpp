@@ -10,6 +10,7 @@
 #include "backend/cuda/tiling.h"
 #include "backend/cuda/transfers.h"
 #include "backend/cuda/user_kernel.h"
+#include "backend/distances.h"
 #include "common/error.h"
 
 namespace fusemat::cuda {
@@ -66,6 +67,7 @@ class CudaBackend final : public Backend {
   void* stream() const override { return context_.stream(); }
 
   Indexer& indexer() override { return *indexer_; }
+  Distances& distances() override { return distances_; }
 
   Blas& blas() override { return *blas_; }
   Solver& solver() override { return *solver_; }
@@ -79,6 +81,7 @@ class CudaBackend final : public Backend {
   Runner runner_;
   Pinned mailbox_ = make_pinned(sizeof(double));
   std::unique_ptr<Indexer> indexer_ = make_indexer(context_);
+  Distances distances_;
   std::unique_ptr<Blas> blas_;
   std::unique_ptr<Solver> solver_;
 };

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "backend/distances.h"
 #include "backend/host/accumulate.h"
 #include "backend/host/blas.h"
 #include "backend/host/indexer.h"
@@ -68,6 +69,7 @@ class HostBackend final : public Backend {
   }
 
   Indexer& indexer() override { return *indexer_; }
+  Distances& distances() override { return distances_; }
 
   Blas& blas() override { return *blas_; }
   Solver& solver() override { return *solver_; }
@@ -79,6 +81,7 @@ class HostBackend final : public Backend {
   Flags flags_ = 0;
   double mailbox_ = 0;
   std::unique_ptr<Indexer> indexer_ = make_indexer(*this);
+  Distances distances_;
   std::unique_ptr<Blas> blas_;
   std::unique_ptr<Solver> solver_;
 };
