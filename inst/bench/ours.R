@@ -5,17 +5,6 @@ source(file.path(args[1], "rows.R"))
 options(fusemat.fallback = "error", fusemat.bench.scale = as.numeric(args[3]))
 suppressPackageStartupMessages(library(fusemat))
 
-now <- function() unclass(Sys.time())
-
-compute <- function(x) {
-  if (inherits(x, "gpuarray")) {
-    materialize(x)
-  } else if (is.list(x)) {
-    lapply(unclass(x), compute)
-  }
-  x
-}
-
 # The seconds that each call took, calling at least once.
 call_for <- function(seconds, once) {
   ends <- now()

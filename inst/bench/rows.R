@@ -20,6 +20,18 @@ normal <- function(nrows, ncols, type = "double") {
   fusemat::gpuarray(x)
 }
 
+now <- function() unclass(Sys.time())
+
+# Computes whatever is pending in a result.
+compute <- function(x) {
+  if (inherits(x, c("gpuarray", "gpumat", "gpuvec"))) {
+    fusemat::materialize(x)
+  } else if (is.list(x)) {
+    lapply(unclass(x), compute)
+  }
+  x
+}
+
 # Returns every suite's rows, named "suite/id".
 load_rows <- function(folder) {
   suites <- lapply(list.files(file.path(folder, "suites"), "\\.R$", full.names = TRUE), \(file) {
