@@ -161,6 +161,10 @@ cpp_r_factor <- function(packed, rows) {
     .Call(`_fusemat_cpp_r_factor`, packed, rows)
 }
 
+cpp_triangular_factor <- function(x) {
+    .Call(`_fusemat_cpp_triangular_factor`, x)
+}
+
 cpp_form_q <- function(packed, tau, rank, lapack, cols) {
     .Call(`_fusemat_cpp_form_q`, packed, tau, rank, lapack, cols)
 }

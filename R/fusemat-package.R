@@ -11,6 +11,8 @@
 #'   `"silent"` never does; `"error"` refuses.
 #' * `fusemat.lazy`: `FALSE` computes every value at once, so that a warning such as
 #'   "NaNs produced" comes from the call that caused it, not from the next read-back.
+#' * `fusemat.progress`: whether [glm.fit()], [kmeans()] and [gpu_nmf()] show their progress. By
+#'   default they do in an interactive session, after two seconds.
 #'
 #' @section Errors:
 #' Every error has class `fusemat_error`, and one for its cause: `fusemat_argument_error`,

@@ -7,8 +7,7 @@
 #' [stats::mad()] and [stats::fivenum()] run on the card through these.
 #'
 #' @param x,object A card object.
-#' @param y `NULL`, or a second vector or matrix. Covariances of data that has missing or infinite
-#'   values, and any call with `use`, take the fallback (see [fusemat-package]).
+#' @param y `NULL`, or a second vector or matrix. See [cov()].
 #' @param probs,na.rm,names,type,use,digits,quantile.type,... As in base R.
 #' @return Plain R values, except that a covariance matrix is a [gpuarray()].
 #' @examples
@@ -150,31 +149,6 @@ variance <- function(x, na_rm) {
   elements(cpp_variances(x, column_slices(length(x), 1), na_rm, NULL))
 }
 
-has_several_rows <- function(x) {
-  cpp_is_operand(x) && length(x) > 0 && length(dim(x)) <= 2 && NROW(x) > 1
-}
-
-# x's columns less their means, on the card of `other` if x is plain. NULL unless all are finite.
-centred_columns <- function(x, other) {
-  if (!has_several_rows(x)) {
-    return(NULL)
-  }
-  x <- as_columns(cpp_beside(x, other))
-  means <- reduce_margin(x, 2, "mean", FALSE, type = "double")
-  if (all(is.finite(means))) cast(sweep(x, 2, means), real_type_of(x))
-}
-
-# NULL unless the data are complete and conform, which leaves every special rule to base R.
-complete_covariance <- function(x, y) {
-  left <- centred_columns(x, y)
-  right <- if (is.null(y)) left else centred_columns(y, x)
-  if (is.null(left) || !identical(nrow(left), nrow(right))) {
-    return(NULL)
-  }
-  value <- crossprod(left, right) / (nrow(left) - 1)
-  if (is.matrix(x) || is.matrix(y)) value else elements(value)
-}
-
 setGeneric("var")
 
 set_binary_method("var", function(x, y = NULL, na.rm = FALSE, use) {
@@ -183,9 +157,7 @@ set_binary_method("var", function(x, y = NULL, na.rm = FALSE, use) {
   if (missing(use) && is.null(y) && !is.matrix(x) && cpp_is_operand(x)) {
     return(variance(x, na.rm))
   }
-  value <- if (missing(use)) complete_covariance(x, y)
-  copy <- function(v) fall_back(v, "var() with these arguments")
-  if (is.null(value)) stats::var(copy(x), copy(y), na.rm, use) else value
+  variance_matrix(x, y, na.rm, use)
 })
 
 setGeneric("sd")

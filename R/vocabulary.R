@@ -35,6 +35,9 @@
 #' | [Eigenvalues][eigen] | `eigen`, `isSymmetric` |
 #' | [Singular values][svd] | `svd` |
 #' | [Norms][norm] | `norm`, `rcond`, `kappa` |
+#' | [Covariance][covariance] | `cov`, `cor`, `cov2cor`, `mahalanobis` |
+#' | [Regression][least_squares] | `lm.fit`, `lm.wfit`, `glm.fit` |
+#' | [Components][prcomp.gpuarray] and [clusters][kmeans] | `prcomp`, `kmeans` |
 #'
 #' [Ops], [Math] and [Summary] are R's groups: the operators; `exp`, `round`, `cumsum` and their
 #' kin; and `sum`, `max`, `any` and theirs. Each topic's page names any argument that takes the

@@ -19,6 +19,8 @@ downloaded copy. \code{"announce"}, the default, says so the first time the copy
 \code{"silent"} never does; \code{"error"} refuses.
 \item \code{fusemat.lazy}: \code{FALSE} computes every value at once, so that a warning such as
 "NaNs produced" comes from the call that caused it, not from the next read-back.
+\item \code{fusemat.progress}: whether \code{\link[=glm.fit]{glm.fit()}}, \code{\link[=kmeans]{kmeans()}} and \code{\link[=gpu_nmf]{gpu_nmf()}} show their progress. By
+default they do in an interactive session, after two seconds.
 }
 }
 

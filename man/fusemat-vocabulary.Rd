@@ -39,6 +39,9 @@ copy; \code{options(fusemat.fallback = "error")} finds such calls (see \link{fus
    \link[=eigen]{Eigenvalues} \tab \code{eigen}, \code{isSymmetric} \cr
    \link[=svd]{Singular values} \tab \code{svd} \cr
    \link[=norm]{Norms} \tab \code{norm}, \code{rcond}, \code{kappa} \cr
+   \link[=covariance]{Covariance} \tab \code{cov}, \code{cor}, \code{cov2cor}, \code{mahalanobis} \cr
+   \link[=least_squares]{Regression} \tab \code{lm.fit}, \code{lm.wfit}, \code{glm.fit} \cr
+   \link[=prcomp.gpuarray]{Components} and \link[=kmeans]{clusters} \tab \code{prcomp}, \code{kmeans} \cr
 }
 
 

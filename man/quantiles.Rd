@@ -39,8 +39,7 @@ IQR(x, na.rm = FALSE, type = 7)
 
 \item{probs, na.rm, names, type, use, digits, quantile.type, ...}{As in base R.}
 
-\item{y}{\code{NULL}, or a second vector or matrix. Covariances of data that has missing or infinite
-values, and any call with \code{use}, take the fallback (see \link{fusemat-package}).}
+\item{y}{\code{NULL}, or a second vector or matrix. See \code{\link[=cov]{cov()}}.}
 }
 \value{
 Plain R values, except that a covariance matrix is a \code{\link[=gpuarray]{gpuarray()}}.

@@ -440,6 +440,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_triangular_factor
+SEXP cpp_triangular_factor(SEXP x);
+RcppExport SEXP _fusemat_cpp_triangular_factor(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_triangular_factor(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_form_q
 SEXP cpp_form_q(SEXP packed, SEXP tau, int rank, bool lapack, int cols);
 RcppExport SEXP _fusemat_cpp_form_q(SEXP packedSEXP, SEXP tauSEXP, SEXP rankSEXP, SEXP lapackSEXP, SEXP colsSEXP) {
@@ -1290,6 +1300,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_qr", (DL_FUNC) &_fusemat_cpp_qr, 2},
     {"_fusemat_cpp_unpivoted_qr", (DL_FUNC) &_fusemat_cpp_unpivoted_qr, 1},
     {"_fusemat_cpp_r_factor", (DL_FUNC) &_fusemat_cpp_r_factor, 2},
+    {"_fusemat_cpp_triangular_factor", (DL_FUNC) &_fusemat_cpp_triangular_factor, 1},
     {"_fusemat_cpp_form_q", (DL_FUNC) &_fusemat_cpp_form_q, 5},
     {"_fusemat_cpp_multiply_by_q", (DL_FUNC) &_fusemat_cpp_multiply_by_q, 6},
     {"_fusemat_cpp_qr_project", (DL_FUNC) &_fusemat_cpp_qr_project, 6},

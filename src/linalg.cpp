@@ -182,6 +182,9 @@ SEXP cpp_r_factor(SEXP packed, int rows) {
 }
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_triangular_factor(SEXP x) { return to_matrix(triangular_factor(as_array(x))); }
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_form_q(SEXP packed, SEXP tau, int rank, bool lapack, int cols) {
   const QrOperands operands(packed, tau, rank, lapack, packed);
   if (cols < rank || cols > operands.y.rows())

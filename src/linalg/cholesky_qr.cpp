@@ -16,6 +16,9 @@ namespace {
 constexpr double max_deviation = 0.5;
 // Multiplying by r^-1 instead of solving enlarges the residual by at most this.
 constexpr double max_growth = 32;
+// The norm of the inverse of the cosines multiplies the error of a cross product, and its root
+// that of Householder's method. Up to this the difference in r is under three bits.
+constexpr double max_inverse_norm = 32;
 
 Triangular upper(const View& r) { return {{r}, Triangle::upper}; }
 
@@ -74,18 +77,34 @@ Array divide(const Array& x, const Pass& pass) {
   return std::move(quotient).finish();
 }
 
+std::optional<Pass> first_pass(const Array& x) {
+  const bool pays = x.rows() >= 8 * x.cols() && x.size() >= 1 << 17;
+  if (x.size() == 0 || x.rows() <= x.cols() || !take_path("cholesky_qr", pays)) return std::nullopt;
+  return factor_gram(x);
+}
+
+std::optional<CholeskyQr> refine(const Array& x, const Pass& first) {
+  if (first.deviation < max_deviation) return CholeskyQr{x, first.inverse, first.r};
+  const Array basis = divide(x, first);
+  const auto second = factor_gram(basis);
+  if (!second || !(second->deviation < max_deviation)) return std::nullopt;
+  return CholeskyQr{basis, second->inverse, product(second->r, first.r)};
+}
+
 }  // namespace
 
 std::optional<CholeskyQr> cholesky_qr(const Array& x) {
-  const bool pays = x.rows() >= 8 * x.cols() && x.size() >= 1 << 17;
-  if (x.size() == 0 || x.rows() <= x.cols() || !take_path("cholesky_qr", pays)) return std::nullopt;
-  const auto first = factor_gram(x);
+  const auto first = first_pass(x);
+  return first ? refine(x, *first) : std::nullopt;
+}
+
+std::optional<Array> cholesky_r(const Array& x) {
+  const auto first = first_pass(x);
   if (!first) return std::nullopt;
-  if (first->deviation < max_deviation) return CholeskyQr{x, first->inverse, first->r};
-  const Array basis = divide(x, *first);
-  const auto second = factor_gram(basis);
-  if (!second || !(second->deviation < max_deviation)) return std::nullopt;
-  return CholeskyQr{basis, second->inverse, product(second->r, first->r)};
+  const Array root = first->inverse * first->lengths;
+  if (norm(product(root, transpose(root)), Norm::one) <= max_inverse_norm) return first->r;
+  const auto factors = refine(x, *first);
+  return factors ? std::optional(factors->r) : std::nullopt;
 }
 
 // With d the signs that Householder's method gives r, q - [d; 0] = v u for the vectors v and an

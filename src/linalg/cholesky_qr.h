@@ -20,6 +20,9 @@ struct CholeskyQr {
 // 1 / sqrt(eps) once its columns have one length.
 std::optional<CholeskyQr> cholesky_qr(const Array& x);
 
+// r alone, under the same conditions. A well-conditioned x takes a single product.
+std::optional<Array> cholesky_r(const Array& x);
+
 // The reflectors that Householder's method would have found. Empty if the first rows hold all of
 // some direction in the column space.
 std::optional<Reflectors> reconstruct_reflectors(const CholeskyQr& factors, Packing packing);

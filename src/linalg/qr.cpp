@@ -170,6 +170,14 @@ Array r_factor(const Array& packed, Index rows) {
   return keep_triangle(block(packed, 0, 0, {rows, packed.cols()}), Triangle::upper);
 }
 
+Array triangular_factor(const Array& x) {
+  const Array real = as_real(x);
+  if (auto r = cholesky_r(real)) return *r;
+  const Array r =
+      r_factor(householder_qr(real, Packing::lapack).packed, std::min(x.rows(), x.cols()));
+  return snapshot(r.size() == 0 ? r : r * snapshot(signs_of(diagonal(r))));
+}
+
 Array orthonormalize(const Array& x) {
   if (const auto factors = cholesky_qr(x)) return product(factors->basis, factors->correction);
   return form_q(householder_qr(x, Packing::lapack), x.cols());

@@ -15,6 +15,9 @@ Reflectors householder_qr(const Array& x, Packing packing);
 // The first rows of R.
 Array r_factor(const Array& packed, Index rows);
 
+// R without Q: min(rows, cols) rows, and no negative element on the diagonal.
+Array triangular_factor(const Array& x);
+
 // Orthonormal columns, as many as x has, whose span holds that of x. x is not wide.
 Array orthonormalize(const Array& x);
 

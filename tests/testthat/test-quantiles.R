@@ -21,17 +21,15 @@ for_each_card(function(card) {
     expect_like_base(var, 1e9 + rnorm(5001), tolerance = 1e-14)
   })
 
-  test_that("covariances of complete data stay on the card, and the rest are right", {
+  test_that("covariances stay on the card", {
     m <- as.matrix(mtcars)
     expect_like_base(var, m, tolerance = 1e-12)
     expect_like_base(var, m[, 1], m[, 2], on_card = 2, tolerance = 1e-13)
     expect_like_base(var, m[, 1:3], m[, 4], tolerance = 1e-13)
-    allow_fallback()
     m[2, 2] <- NA
-    expect_like_base(var, m)
-    expect_like_base(function(x) var(x, use = "pairwise"), m)
+    expect_like_base(var, m, tolerance = 1e-12)
+    expect_like_base(function(x) var(x, use = "pairwise"), m, tolerance = 1e-12)
     expect_like_base(var, 1:3, 1:4)
-    expect_like_base(function(x, y) cor(x, y, use = "complete.obs"), m[, 1], m[, 2])
   })
 
   test_that("quantiles of every type match base R", {

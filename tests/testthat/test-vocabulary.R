@@ -49,7 +49,10 @@ for_each_card(function(card) {
       "subset" = list(v, v > 0.5), "which" = list(v > 0.5), "tabulate" = list(g),
       "sweep" = list(x, 2, v[1:40]), "apply" = list(x, 1, sd), "rowsum" = list(v, g),
       "tapply" = list(v, g, mean), "Ops" = list(x, x), "qr.Q qr.R qr.X" = list(q),
-      "qr.coef qr.fitted qr.resid qr.qy qr.qty" = list(q, x), "weighted.mean" = list(v, v)
+      "qr.coef qr.fitted qr.resid qr.qy qr.qty" = list(q, x), "weighted.mean" = list(v, v),
+      "mahalanobis" = list(x, v[1:40], x), "lm.fit glm.fit" = list(cbind(1, v), g),
+      "lm.wfit" = list(cbind(1, v), g, v), "kmeans" = list(v, 2),
+      "prcomp" = list(matrix(v, ncol = 4))
     )
     takers <- strsplit(names(arguments), " ")
     arguments <- `names<-`(rep(arguments, lengths(takers)), unlist(takers))
