@@ -61,6 +61,18 @@ cpp_bind <- function(arguments, labels, margin) {
     .Call(`_fusemat_cpp_bind`, arguments, labels, margin)
 }
 
+cpp_dist <- function(x, method, power, model) {
+    .Call(`_fusemat_cpp_dist`, x, method, power, model)
+}
+
+cpp_cross_dist <- function(x, y, method, power) {
+    .Call(`_fusemat_cpp_cross_dist`, x, y, method, power)
+}
+
+cpp_nearest <- function(x, queries, k, method, power, with_distances) {
+    .Call(`_fusemat_cpp_nearest`, x, queries, k, method, power, with_distances)
+}
+
 cpp_operator <- function(name, e1, e2) {
     .Call(`_fusemat_cpp_operator`, name, e1, e2)
 }
@@ -71,6 +83,18 @@ cpp_axpy <- function(alpha, x, y) {
 
 cpp_map <- function(name, operands, all_attributes) {
     .Call(`_fusemat_cpp_map`, name, operands, all_attributes)
+}
+
+cpp_has_fourier <- function(card) {
+    .Call(`_fusemat_cpp_has_fourier`, card)
+}
+
+cpp_fft <- function(z, extents, inverse, card_id) {
+    .Call(`_fusemat_cpp_fft`, z, extents, inverse, card_id)
+}
+
+cpp_convolve <- function(x, y, extents, conjugate) {
+    .Call(`_fusemat_cpp_convolve`, x, y, extents, conjugate)
 }
 
 cpp_kernel <- function(recipe) {

@@ -36,6 +36,9 @@ print.gpuarray <- function(x, ...) {
     return(invisible(x))
   }
   cat("<gpuarray ", describe(x), ">\n", sep = "")
+  if (inherits(x, "dist")) {
+    return(print_distances(x, ...))
+  }
   shown <- corner(x)
   print(shown, ...)
   note_corner(shown, x)

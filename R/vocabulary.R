@@ -38,6 +38,8 @@
 #' | [Covariance][covariance] | `cov`, `cor`, `cov2cor`, `mahalanobis` |
 #' | [Regression][least_squares] | `lm.fit`, `lm.wfit`, `glm.fit` |
 #' | [Components][prcomp.gpuarray] and [clusters][kmeans] | `prcomp`, `kmeans` |
+#' | [Distances][distances] | `dist` |
+#' | [Fourier transforms][fourier] | `fft`, `mvfft`, `convolve` |
 #'
 #' [Ops], [Math] and [Summary] are R's groups: the operators; `exp`, `round`, `cumsum` and their
 #' kin; and `sum`, `max`, `any` and theirs. Each topic's page names any argument that takes the

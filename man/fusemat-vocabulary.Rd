@@ -42,6 +42,8 @@ copy; \code{options(fusemat.fallback = "error")} finds such calls (see \link{fus
    \link[=covariance]{Covariance} \tab \code{cov}, \code{cor}, \code{cov2cor}, \code{mahalanobis} \cr
    \link[=least_squares]{Regression} \tab \code{lm.fit}, \code{lm.wfit}, \code{glm.fit} \cr
    \link[=prcomp.gpuarray]{Components} and \link[=kmeans]{clusters} \tab \code{prcomp}, \code{kmeans} \cr
+   \link[=distances]{Distances} \tab \code{dist} \cr
+   \link[=fourier]{Fourier transforms} \tab \code{fft}, \code{mvfft}, \code{convolve} \cr
 }
 
 

@@ -158,6 +158,47 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_dist
+SEXP cpp_dist(SEXP x, const std::string& method, double power, SEXP model);
+RcppExport SEXP _fusemat_cpp_dist(SEXP xSEXP, SEXP methodSEXP, SEXP powerSEXP, SEXP modelSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type method(methodSEXP);
+    Rcpp::traits::input_parameter< double >::type power(powerSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_dist(x, method, power, model));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_cross_dist
+SEXP cpp_cross_dist(SEXP x, SEXP y, const std::string& method, double power);
+RcppExport SEXP _fusemat_cpp_cross_dist(SEXP xSEXP, SEXP ySEXP, SEXP methodSEXP, SEXP powerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type method(methodSEXP);
+    Rcpp::traits::input_parameter< double >::type power(powerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cross_dist(x, y, method, power));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_nearest
+SEXP cpp_nearest(SEXP x, SEXP queries, int k, const std::string& method, double power, bool with_distances);
+RcppExport SEXP _fusemat_cpp_nearest(SEXP xSEXP, SEXP queriesSEXP, SEXP kSEXP, SEXP methodSEXP, SEXP powerSEXP, SEXP with_distancesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type queries(queriesSEXP);
+    Rcpp::traits::input_parameter< int >::type k(kSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type method(methodSEXP);
+    Rcpp::traits::input_parameter< double >::type power(powerSEXP);
+    Rcpp::traits::input_parameter< bool >::type with_distances(with_distancesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nearest(x, queries, k, method, power, with_distances));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_operator
 SEXP cpp_operator(SEXP name, SEXP e1, SEXP e2);
 RcppExport SEXP _fusemat_cpp_operator(SEXP nameSEXP, SEXP e1SEXP, SEXP e2SEXP) {
@@ -191,6 +232,42 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type operands(operandsSEXP);
     Rcpp::traits::input_parameter< bool >::type all_attributes(all_attributesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_map(name, operands, all_attributes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_has_fourier
+bool cpp_has_fourier(int card);
+RcppExport SEXP _fusemat_cpp_has_fourier(SEXP cardSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type card(cardSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_has_fourier(card));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fft
+SEXP cpp_fft(SEXP z, const std::vector<double>& extents, bool inverse, int card_id);
+RcppExport SEXP _fusemat_cpp_fft(SEXP zSEXP, SEXP extentsSEXP, SEXP inverseSEXP, SEXP card_idSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type z(zSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type extents(extentsSEXP);
+    Rcpp::traits::input_parameter< bool >::type inverse(inverseSEXP);
+    Rcpp::traits::input_parameter< int >::type card_id(card_idSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fft(z, extents, inverse, card_id));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_convolve
+SEXP cpp_convolve(SEXP x, SEXP y, const std::vector<double>& extents, bool conjugate);
+RcppExport SEXP _fusemat_cpp_convolve(SEXP xSEXP, SEXP ySEXP, SEXP extentsSEXP, SEXP conjugateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type extents(extentsSEXP);
+    Rcpp::traits::input_parameter< bool >::type conjugate(conjugateSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_convolve(x, y, extents, conjugate));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1275,9 +1352,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_set_path", (DL_FUNC) &_fusemat_cpp_set_path, 2},
     {"_fusemat_cpp_concatenate", (DL_FUNC) &_fusemat_cpp_concatenate, 2},
     {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},
+    {"_fusemat_cpp_dist", (DL_FUNC) &_fusemat_cpp_dist, 4},
+    {"_fusemat_cpp_cross_dist", (DL_FUNC) &_fusemat_cpp_cross_dist, 4},
+    {"_fusemat_cpp_nearest", (DL_FUNC) &_fusemat_cpp_nearest, 6},
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},
     {"_fusemat_cpp_axpy", (DL_FUNC) &_fusemat_cpp_axpy, 3},
     {"_fusemat_cpp_map", (DL_FUNC) &_fusemat_cpp_map, 3},
+    {"_fusemat_cpp_has_fourier", (DL_FUNC) &_fusemat_cpp_has_fourier, 1},
+    {"_fusemat_cpp_fft", (DL_FUNC) &_fusemat_cpp_fft, 4},
+    {"_fusemat_cpp_convolve", (DL_FUNC) &_fusemat_cpp_convolve, 4},
     {"_fusemat_cpp_kernel", (DL_FUNC) &_fusemat_cpp_kernel, 1},
     {"_fusemat_cpp_kernel_signature", (DL_FUNC) &_fusemat_cpp_kernel_signature, 1},
     {"_fusemat_cpp_kernel_for_gpu", (DL_FUNC) &_fusemat_cpp_kernel_for_gpu, 3},

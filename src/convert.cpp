@@ -66,7 +66,11 @@ bool is_operand(SEXP x) {
   if (TYPEOF(x) != REALSXP && TYPEOF(x) != INTSXP && TYPEOF(x) != LGLSXP) return false;
   if (Rf_isObject(x) == FALSE) return true;
   SEXP classes = Rf_getAttrib(x, R_ClassSymbol);
-  return XLENGTH(classes) == 1 && std::strcmp(CHAR(STRING_ELT(classes, 0)), "gpuarray") == 0;
+  const auto is = [&](int i, const char* name) {
+    return std::strcmp(CHAR(STRING_ELT(classes, i)), name) == 0;
+  };
+  // The class "dist" has no arithmetic or subscripts of its own.
+  return is(0, "gpuarray") && (XLENGTH(classes) == 1 || (XLENGTH(classes) == 2 && is(1, "dist")));
 }
 
 Array upload_vector(SEXP x, Card& card, DType type) {

@@ -218,7 +218,8 @@ void mark_as_gpuarray(SEXP x) {
     MARK_NOT_MUTABLE(name);
   }
   if (Rf_isObject(x) == FALSE) Rf_classgets(x, name);
-  set_dispatch_bit(x);
+  // The bit would hide a second class from S3.
+  if (Rf_xlength(Rf_getAttrib(x, R_ClassSymbol)) == 1) set_dispatch_bit(x);
 }
 
 void set_dispatch_bit([[maybe_unused]] SEXP x) {

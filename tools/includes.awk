@@ -23,7 +23,7 @@ function own_header_allowed(from, to) {
 function library_header_allowed(from, header) {
   if (header ~ /^(R_ext\/(BLAS|Lapack|RS)|Rconfig)\.h$/ && from == "backend/host") return 1
   if (header ~ /^R/) return from == "bindings"
-  if (header ~ /^(cub|cuda|curand|cusolver|cusparse|nv|thrust)/) return from == "backend/cuda"
+  if (header ~ /^(cub|cuda|cufft|curand|cusolver|cusparse|nv|thrust)/) return from == "backend/cuda"
   if (header ~ /^CL\//) return from == "backend/host"
   return 1
 }

@@ -39,7 +39,7 @@ for_each_card(function(card) {
     # The arguments of each function that does not simply take x.
     arguments <- list(
       "pmin pmax atan2 choose lchoose c cbind rbind crossprod %*% solve" = list(x, g[1:40]),
-      "append" = list(0, v),
+      "append" = list(0, v), "fft mvfft" = list(x[1:8, 1:8]), "convolve" = list(g[1:9], v[1:9]),
       "backsolve forwardsolve qr.solve kronecker %x% outer %o% diag<-" = list(x, v[1:40]),
       "beta lbeta dt pt dchisq pchisq dgamma pgamma ppois rep rep.int" = list(v, 2),
       "dbeta pbeta df pf" = list(v, 2, 3), "dbinom pbinom" = list(g, 2, v),

@@ -2,6 +2,8 @@
 
 #include "backend/cuda/blas.h"
 #include "backend/cuda/codegen.h"
+#include "backend/cuda/distances.h"
+#include "backend/cuda/fourier.h"
 #include "backend/cuda/indexer.h"
 #include "backend/cuda/kernels.h"
 #include "backend/cuda/pool.h"
@@ -10,7 +12,6 @@
 #include "backend/cuda/tiling.h"
 #include "backend/cuda/transfers.h"
 #include "backend/cuda/user_kernel.h"
-#include "backend/distances.h"
 #include "common/error.h"
 
 namespace fusemat::cuda {
@@ -68,6 +69,7 @@ class CudaBackend final : public Backend {
 
   Indexer& indexer() override { return *indexer_; }
   Distances& distances() override { return distances_; }
+  Fourier* fourier() override { return fourier_.get(); }
 
   Blas& blas() override { return *blas_; }
   Solver& solver() override { return *solver_; }
@@ -81,7 +83,8 @@ class CudaBackend final : public Backend {
   Runner runner_;
   Pinned mailbox_ = make_pinned(sizeof(double));
   std::unique_ptr<Indexer> indexer_ = make_indexer(context_);
-  Distances distances_;
+  CudaDistances distances_{context_};
+  std::unique_ptr<Fourier> fourier_ = make_fourier(context_);
   std::unique_ptr<Blas> blas_;
   std::unique_ptr<Solver> solver_;
 };

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "backend/distances.h"
 #include "backend/host/accumulate.h"
 #include "backend/host/blas.h"
+#include "backend/host/distances.h"
 #include "backend/host/indexer.h"
 #include "backend/host/interpreter.h"
 #include "backend/host/opencl.h"
@@ -81,7 +81,7 @@ class HostBackend final : public Backend {
   Flags flags_ = 0;
   double mailbox_ = 0;
   std::unique_ptr<Indexer> indexer_ = make_indexer(*this);
-  Distances distances_;
+  HostDistances distances_{*this};
   std::unique_ptr<Blas> blas_;
   std::unique_ptr<Solver> solver_;
 };
