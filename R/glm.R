@@ -130,7 +130,7 @@ block_assessment <- function(x, y, weights, offset, eta, coefficients, family) {
     return(part)
   }
   working <- working_values(y, weights, offset, eta, mu, family)
-  if (all(working$weights == 0 | is.finite(working$weights * working$response))) {
+  if (isTRUE(all(working$weights == 0 | is.finite(working$weights * working$response)))) {
     part$system <- compressed_system(working_system(x, working))
   }
   part
@@ -157,7 +157,10 @@ assess <- function(model, coefficients) {
 # The solution of the least-squares problem that `point` poses.
 next_step <- function(point, width, control, singular_ok) {
   if (is.null(point$system)) {
-    abort("not_finite", "the family gave a zero or missing variance, or a missing d(mu)/d(eta)")
+    abort(
+      "not_finite", "the working response or weights are not finite: 'x' or the starting values ",
+      "have NA/NaN/Inf, or the family gave a zero or missing variance or a missing d(mu)/d(eta)"
+    )
   }
   if (point$system$count == 0) abort("argument", "no observations are informative")
   system <- split_system(point$system, width)

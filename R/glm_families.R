@@ -87,10 +87,13 @@ initial_values <- function(y, weights, offset, etastart, mustart, start, family,
     offset = as_column(if (is.null(offset)) 0 else offset), etastart = etastart,
     mustart = mustart, start = start, family = family, rep.int = repeated, rep = repeated
   ))
-  if (!isTRUE(min(frame$weights) >= 0)) abort("argument", "missing or negative weights not allowed")
-  if (!all(is.finite(y))) abort("not_finite", "NA/NaN/Inf in 'y'")
+  require_weights(frame$weights)
+  require_finite(map("select", frame$weights == 0, 0, y), "y")
+  if (!is.null(offset)) require_finite(offset, "offset")
   eval(family$initialize, frame)
-  if (count_columns(frame$y) > 1) abort("shape", "this family takes one column of responses")
+  if (length(frame$y) > size || length(offset) > size) {
+    abort("shape", "this family takes one column of responses and of offsets")
+  }
   if (!is.null(mustart)) frame$mustart <- mustart
   eta <- if (is.null(etastart) && is.null(start)) family$linkfun(frame$mustart) else etastart
   values <- list(y = frame$y, weights = frame$weights, n = frame$n, eta = eta)

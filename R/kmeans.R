@@ -54,7 +54,7 @@ starting_centres <- function(x, centers, starts) {
   if (ncol(centers) != count_columns(x)) {
     abort("shape", "must have same number of columns in 'x' and 'centers'")
   }
-  if (!all(is.finite(centers))) abort("not_finite", "infinite or missing values in 'centers'")
+  require_finite(centers, "centers")
   if (anyDuplicated(centers) > 0) abort("argument", "initial centers are not distinct")
   if (nrow(centers) > count_rows(x)) abort("argument", "more cluster centers than data points")
   list(centers)
@@ -95,7 +95,7 @@ distinct_rows <- function(x) {
 # column. They are small enough for the sums to be exact, and so to be the same in any block.
 row_fingerprints <- function(x) {
   x <- cast(bare_matrix(x), "double")
-  if (!all(is.finite(x))) abort("not_finite", "infinite or missing values in 'x'")
+  require_finite(x, "x")
   exponent <- pmin(pmax(floor(log2(abs(x))), -1020), 1020)
   digits <- x / 2^exponent * 2^54
   lapply(0:1, function(k) {
@@ -121,13 +121,13 @@ lloyd <- function(x, centres, most, report) {
   }
   if (any(sizes == 0)) warn("empty cluster: try a better set of initial centers")
   if (iter > most) warn("did not converge in ", most, ngettext(most, " iteration", " iterations"))
-  cluster <- block_map(list(x = x), nearest_centre, list(centres = used))
+  cluster <- block_map(list(x = x), assign_clusters, list(centres = used))
   within <- block_reduce(list(x = x, cluster = cluster), squares_within, list(centres = centres))
   list(cluster = cluster, centres = centres, sizes = sizes, withinss = within, iter = iter)
 }
 
 cluster_totals <- function(x, centres) {
-  cluster <- nearest_centre(x, centres)
+  cluster <- assign_clusters(x, centres)
   k <- nrow(centres)
   sums <- cpp_reduce_groups(x, count_rows(x), count_columns(x), cluster, k, "sum", FALSE, "double")
   sums <- base::matrix(elements(sums), k)
@@ -139,13 +139,10 @@ cluster_totals <- function(x, centres) {
 }
 
 # Ties go to the first centre. That of an empty cluster is NaN, and stays empty.
-nearest_centre <- function(x, centres) {
+assign_clusters <- function(x, centres) {
   live <- base::which(!is.na(centres[, 1]))
-  centres <- centres[live, , drop = FALSE]
-  middle <- as_stored(round(base::colMeans(centres)), x)
-  centres <- centres - rep(middle, each = length(live))
-  products <- less_by_column(bare_matrix(x), middle) %*% t(centres)
-  nearest <- max.col(less_by_column(products, base::rowSums(centres^2) / 2), "first")
+  x <- cast(bare_matrix(x), real_type_of(x))
+  nearest <- nearest_centre(x, centres[live, , drop = FALSE], distances = FALSE)$index
   if (length(live) == max(live)) nearest else elements_at(live, nearest)
 }
 

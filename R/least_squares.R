@@ -51,9 +51,9 @@ regression_rows <- function(x, y, weights, offset, ...) {
   if (!has_columns(rows$x)) abort("shape", "'x' must be a matrix")
   size <- count_rows(rows$x)
   if (size == 0) abort("shape", "0 (non-NA) cases")
-  for (name in names(rows)[-1]) {
-    given <- if (name == "y") count_rows(rows$y) else length(rows[[name]])
-    if (given != size && (name == "y" || !is.null(rows[[name]]))) {
+  for (name in union("y", names(Filter(Negate(is.null), rows[-1])))) {
+    widths <- c(1, if (name %in% c("y", "offset")) count_columns(rows$y))
+    if (count_rows(rows[[name]]) != size || !count_columns(rows[[name]]) %in% widths) {
       abort("shape", "incompatible dimensions: '", name, "' must have ", size, " rows, as 'x' has")
     }
   }
@@ -109,13 +109,20 @@ weighted_system <- function(rows) {
 
 block_system <- function(x, y, weights, offset) {
   y <- in_double(bare_matrix(y))
-  if (!is.null(offset)) y <- y - shaped(offset)
-  if (!is.null(weights) && !isTRUE(min(weights) >= 0)) {
-    abort("argument", "missing or negative weights not allowed")
+  if (!is.null(offset)) {
+    require_finite(offset, "offset")
+    y <- y - shaped(offset)
   }
+  if (!is.null(weights)) require_weights(weights)
   system <- weigh_rows(in_double(x), y, in_double(weights))
-  if (!all(is.finite(system$y))) abort("not_finite", "NA/NaN/Inf in 'y'")
+  require_finite(system$y, "y")
   system
+}
+
+require_weights <- function(weights) {
+  if (!all(is.finite(weights) & weights >= 0)) {
+    abort("argument", "missing, infinite or negative weights not allowed")
+  }
 }
 
 # Rows of weight zero are left out.

@@ -28,6 +28,10 @@ less_by_column <- function(x, values) {
   if (isTRUE(all(values == 0))) x else x - as_rows(cpp_beside(values, x), nrow(x))
 }
 
+require_finite <- function(x, name) {
+  if (!all(is.finite(x))) abort("not_finite", "infinite or missing values in '", name, "'")
+}
+
 # A plain double for each column.
 column_totals <- function(x, reducer = "sum") {
   elements(reduce_margin(x, 2, reducer, FALSE, type = "double"))

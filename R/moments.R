@@ -33,6 +33,9 @@ as_stored <- function(values, x) {
 # Squares about the shift may exceed those about the mean by this factor: two bits.
 most_cancellation <- 4
 
+# Outside 2 to this power either way, float products may have overflowed or underflowed.
+float_squares_range <- 80
+
 # A block's side, with its `deviations` from the shift and, if wanted, their cross `products`.
 column_moments <- function(x, with_products, shift = sampled_shift(x), last_try = FALSE) {
   deviations <- less_by_column(x, shift)
@@ -40,6 +43,9 @@ column_moments <- function(x, with_products, shift = sampled_shift(x), last_try 
   offset <- if (nrow(x) > 0) column_totals(deviations, "mean") else shift
   offset[is.infinite(offset)] <- NaN
   raw <- if (with_products) elements(diag(products)) else column_totals(deviations^2)
+  if (type_of(x) == "float" && any(abs(log2(raw)) > float_squares_range, na.rm = TRUE)) {
+    return(column_moments(cast(x, "double"), with_products))
+  }
   squares <- raw - nrow(x) * offset^2
   missed <- base::which(raw > most_cancellation * squares)
   if (length(missed) > 0 && !last_try) {

@@ -104,6 +104,9 @@ for_each_card(function(card) {
       got <- cor(as_float(m), use = use)
       expect_identical(type_of(got), "float")
       expect_close(got, stats::cor(m), 2e-6)
+      for (size in 2^c(-90, 90)) {
+        expect_close(cor(as_float(m * size), use = use), stats::cor(m), 2e-6)
+      }
     }
   })
 

@@ -29,7 +29,7 @@ for_each_card(function(card) {
     responses <- as.matrix(mtcars[c("mpg", "disp")])
     expect_linear_fit(cars, mtcars$mpg)
     expect_linear_fit(unname(cars), responses[, 1], offset = mtcars$drat)
-    expect_linear_fit(cars, responses)
+    expect_linear_fit(cars, responses, offset = responses^2)
     expect_linear_fit(cars[, 2, drop = FALSE], mtcars$mpg)
     expect_linear_fit(model.matrix(~ wool * tension, warpbreaks), warpbreaks$breaks, except = "qr")
     expect_linear_fit(cars, mtcars$mpg, weights + 1, f = lm.wfit)
