@@ -13,6 +13,9 @@ as_row_data <- function(x, like = x) {
   if (is_tall(like)) as_operand(x) else cpp_beside(as_operand(x), like)
 }
 
+# For methods that make many passes: whole numbers are converted once, where they can be.
+as_real_rows <- function(x) if (is_tall(x)) x else gpuarray(x, real_type_of(x))
+
 has_columns <- function(x) length(dim(x)) == 2
 
 # The extents that as.matrix() would give.

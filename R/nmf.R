@@ -20,9 +20,8 @@
 #' fit$error / norm(volcano, "F")
 #' @export
 gpu_nmf <- function(x, rank, iter.max = 1000, tol = 1e-05, w = NULL, h = NULL) {
-  x <- if (is_tall(x)) x else gpuarray(x)
+  x <- as_real_rows(if (is_tall(x)) x else gpuarray(x))
   if (!has_columns(x) || length(x) == 0) abort("shape", "'x' must be a matrix that is not empty")
-  if (!is_tall(x)) x <- cast(x, real_type_of(x))
   most <- check_count(iter.max, 1)
   if (!isTRUE(check_number(tol) >= 0)) abort("argument", "`tol` must not be negative or NA")
   fit <- starting_factors(x, check_count(rank, 1), w, h)
