@@ -8,7 +8,6 @@
 #include "backend/cuda/tiling.h"
 #include "common/error.h"
 #include "common/settings.h"
-#include "common/threads.h"
 
 namespace fusemat::cuda {
 namespace {
@@ -74,12 +73,11 @@ CUfunction Runner::compiled(const Launch& launch) {
   const Program& program = launch.program;
   const double cells =
       static_cast<double>(program.rows * program.cols) / context_.properties().processors;
-  kernel.interpreted_seconds +=
-      (program.length + 2) * (seconds_per_launch + cells * seconds_per_cell);
-  const bool urgent = setting == Path::always || kernel.interpreted_seconds > wait_after_seconds;
-  const bool hot = kernel.interpreted_seconds > start_after_seconds &&
-                   compiling_ < std::max(1, thread_limit() / 2);
-  if (!kernel.started && (urgent || hot)) start(kernel, launch);
+  const double lost = kernel.interpreted_seconds +
+                      (program.length + 2) * (seconds_per_launch + cells * seconds_per_cell);
+  kernel.interpreted_seconds = lost;
+  const bool urgent = setting == Path::always || lost > wait_after_seconds;
+  if (!kernel.started && (urgent || lost > start_after_seconds)) start(kernel, launch);
 
   if (kernel.binary.valid() &&
       (urgent || kernel.binary.wait_for(std::chrono::seconds(0)) == std::future_status::ready)) {
@@ -88,6 +86,8 @@ CUfunction Runner::compiled(const Launch& launch) {
     } catch (const Error&) {
       // The interpreter gives the same results, as on a GPU newer than this NVRTC.
       if (setting == Path::always) throw;
+    } catch (const std::future_error&) {
+      kernel.started = false;  // The queue was stopped, and the package has been loaded again.
     }
   }
   return kernel.function;
@@ -103,13 +103,7 @@ void Runner::start(Kernel& kernel, const Launch& launch) {
     return;
   }
   ++context_.counters().compiles;
-  ++compiling_;
-  std::shared_ptr<void> turn(nullptr, [this](void*) { --compiling_; });
-  kernel.binary = std::async(std::launch::async,
-                             [this, source = std::move(source), turn = std::move(turn)]() mutable {
-                               const std::shared_ptr<void> held = std::move(turn);
-                               return compiler_.compile(source);
-                             });
+  kernel.binary = queue_.add(std::move(source), kernel.interpreted_seconds);
 }
 
 Flags Runner::take_flags() {
@@ -121,12 +115,6 @@ Flags Runner::take_flags() {
     flags |= 1U << bit;
   }
   return flags;
-}
-
-void Runner::wait_for_compiler() noexcept {
-  for (auto& entry : kernels_) {
-    if (entry.second.binary.valid()) entry.second.binary.wait();
-  }
 }
 
 }  // namespace fusemat::cuda

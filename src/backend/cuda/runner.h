@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "backend/cuda/compiler.h"
+#include "backend/cuda/compile_queue.h"
 #include "backend/cuda/driver.h"
 #include "fusemat/skeleton.h"
 
@@ -19,11 +19,12 @@ class Runner {
   void run(const Program& program);
   Flags take_flags();
   // NVRTC must not be running when the process unloads it.
-  void wait_for_compiler() noexcept;
+  void wait_for_compiler() noexcept { queue_.stop(); }
 
  private:
   struct Kernel {
-    double interpreted_seconds = 0;  // An estimate of what compiling would have saved so far.
+    // An estimate of what compiling would have saved so far.
+    std::atomic<double> interpreted_seconds = 0;
     std::future<std::string> binary;
     CUfunction function = nullptr;
     bool started = false;
@@ -36,7 +37,7 @@ class Runner {
   Context& context_;
   Compiler compiler_;
   std::unordered_map<std::string, Kernel> kernels_;
-  std::atomic<int> compiling_ = 0;
+  CompileQueue queue_{compiler_};
   Pinned flags_;
   Owned<void*, cudaFree> raised_;
   unsigned launches_ = 0;
