@@ -39,5 +39,6 @@ Void* element(Void* data, DType type, Index at) {
 }
 
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
+constexpr Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
 
 }  // namespace fusemat

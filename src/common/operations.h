@@ -1,6 +1,7 @@
 // The operation table as run-time data.
 #pragma once
 
+#include <cstdlib>
 #include <string_view>
 
 #include "fusemat/ops.h"
@@ -21,6 +22,7 @@ struct OpInfo {
   ops::Promote promote;
   ops::Yield yield;
   int cost;
+  bool spreads_nan;
 };
 
 inline constexpr OpInfo operation_table[] = {
@@ -30,7 +32,8 @@ inline constexpr OpInfo operation_table[] = {
    ops::Functor::arity,            \
    ops::Functor::promote,          \
    ops::Functor::yield,            \
-   ops::Functor::cost},
+   ops::Functor::cost,             \
+   ops::Functor::spreads_nan},
     FUSEMAT_OPERATIONS(FUSEMAT_ROW)
 #undef FUSEMAT_ROW
 };
@@ -45,6 +48,18 @@ constexpr Op op_of(const Instruction& step) {
 constexpr int arity_of(const Instruction& step) {
   if (step.opcode >= first_operation) return info(op_of(step)).arity;
   return step.opcode == op_gather ? 2 : 0;
+}
+
+// Whether the output or an operand has its neighbours in memory along the domain's rows.
+inline bool has_transposed_operand(const Program& program) {
+  const auto across = [](const Strides& strides) {
+    return std::abs(strides.row_stride) > 1 && std::abs(strides.col_stride) == 1;
+  };
+  for (int i = 0; i < program.length; ++i) {
+    const Instruction& step = program.code[i];
+    if (step.opcode == op_load && across(program.operands[step.entry()].strides)) return true;
+  }
+  return across(program.output_strides);
 }
 
 }  // namespace fusemat

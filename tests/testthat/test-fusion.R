@@ -114,6 +114,25 @@ test_that("the GPU's interpreter and its generated kernels agree bit for bit", {
   }
 })
 
+test_that("generated kernels keep the rules for NA, and divide exactly, where they hurry", {
+  skip_if_not(fml_gpu())
+  withr::local_options(fusemat.card = card(0))
+  local_paths(compile = TRUE)
+  odd <- c(NA, NaN, Inf, -Inf, 0, -0, 5e-324, 1e-310, 1e-200, 1e200, .Machine$double.xmax)
+  m <- matrix(rnorm(1.2e6) * 10^runif(1.2e6, -3, 3), 12000)
+  m[sample(length(m), 20000)] <- rep_len(odd, 20000)
+  x <- gpuarray(m)
+  for (divisor in c(3, 0.02, 2 - 2^-52, -1e-130, 1e300, 0, Inf, NA)) {
+    same_bits <- identical(back(-abs(x) / divisor), -abs(m) / divisor, num.eq = FALSE)
+    expect_true(same_bits, info = divisor)
+  }
+  scales <- c(odd[-(1:2)], runif(91))
+  expect_true(identical(back(sweep(x + 1, 2, scales, "/")), sweep(m + 1, 2, scales, "/")))
+  expect_true(identical(back((x * 2 + 1) * 3 > 4), (m * 2 + 1) * 3 > 4))
+  expect_silent(back(sqrt(abs(x) * 2 + 1)))
+  expect_warning(back(sqrt(-abs(x) * 2 + 1)), "NaNs produced")
+})
+
 test_that("a new constant or size compiles nothing, and a new process finds kernels on disk", {
   skip_if_not(fml_gpu())
   count_compiles <- function() {

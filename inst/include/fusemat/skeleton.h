@@ -6,6 +6,8 @@
 //   mode(launch)                 constant in generated code, which then loses the other branches
 //   load(program, row, col)      reads a cell's operands into its `Inputs`
 //   compute(program, inputs, flags)
+//   hurries                      if it unrolls: whether to try hurry() first
+//   hurry(program, inputs, flags, doubt)   a quicker compute(), which is void if it sets `doubt`
 //   place(program, row, col)     where a stored cell goes
 #pragma once
 
@@ -13,6 +15,7 @@
 
 namespace fusemat {
 
+constexpr int warp = 32;
 constexpr int block_bits = 8;
 constexpr int block_threads = 1 << block_bits;
 
@@ -63,6 +66,29 @@ __device__ __forceinline__ void merge_in_block(Reduction reduction, Accumulator&
   }
 }
 
+// The values of a thread's cells. Those in doubt are loaded again, which keeps registers free.
+template <class Evaluator, int count, class Reload>
+__device__ __forceinline__ void hurry(const Program& program,
+                                      const typename Evaluator::Inputs (&inputs)[count],
+                                      Word (&values)[count], Flags& flags, const Reload& reload) {
+  unsigned doubts = 0;
+#pragma unroll
+  for (int k = 0; k < count; ++k) {
+    bool doubt = false;
+    Flags raised = 0;
+    values[k] = Evaluator::hurry(program, inputs[k], raised, doubt);
+    doubts |= doubt ? 1U << k : 0;
+    flags |= doubt ? 0 : raised;
+  }
+#pragma unroll 1
+  for (; doubts != 0; doubts &= doubts - 1) {
+    const int doubted = __ffs(static_cast<int>(doubts)) - 1;
+    const Word value = Evaluator::compute(program, reload(doubted), flags);
+#pragma unroll
+    for (int k = 0; k < count; ++k) values[k] = k == doubted ? value : values[k];
+  }
+}
+
 // Calls visit(row, col, value) for each of this thread's cells in [row, bottom) x [col, right).
 template <class Evaluator, class Visit>
 __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row, Index col,
@@ -78,9 +104,8 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
     const auto load = [&](Index at) {
       return Evaluator::load(launch.program, across ? line : at, across ? at : line);
     };
-    const auto finish = [&](Index at, const typename Evaluator::Inputs& inputs) {
-      visit(across ? line : at, across ? at : line,
-            Evaluator::compute(launch.program, inputs, flags));
+    const auto finish = [&](Index at, Word value) {
+      visit(across ? line : at, across ? at : line, value);
     };
     Index at = across ? col : row;
     if constexpr (unroll > 1) {
@@ -89,12 +114,20 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
         typename Evaluator::Inputs inputs[unroll];
 #pragma unroll
         for (int k = 0; k < unroll; ++k) inputs[k] = load(at + k * step);
+        Word values[unroll];
+        if constexpr (Evaluator::hurries) {
+          hurry<Evaluator>(launch.program, inputs, values, flags,
+                           [&](int k) { return load(at + k * step); });
+        }
 #pragma unroll
-        for (int k = 0; k < unroll; ++k) finish(at + k * step, inputs[k]);
+        for (int k = 0; k < unroll; ++k) {
+          if (!Evaluator::hurries) values[k] = Evaluator::compute(launch.program, inputs[k], flags);
+          finish(at + k * step, values[k]);
+        }
       }
     }
 #pragma unroll 1
-    for (; at < end; at += step) finish(at, load(at));
+    for (; at < end; at += step) finish(at, Evaluator::compute(launch.program, load(at), flags));
   }
 }
 

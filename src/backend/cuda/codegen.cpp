@@ -43,11 +43,16 @@ struct Tuning {
 Tuning tuning_for(const Launch& launch) {
   const Program& program = launch.program;
   int bytes = 0;
+  int streamed = 0;  // Of those, the ones that no other row or column reads.
   bool flat = full_height(launch) && (program.sink == Sink::store || program.reduction.sums());
   for (int i = 0; i < program.length; ++i) {
     const Instruction& step = program.code[i];
-    if (step.opcode == op_load) bytes += size_of(step.result);
-    if (has_place(step)) flat &= pattern_of(program.operands[step.entry()].strides) == 2;
+    if (!has_place(step)) continue;
+    const char pattern = pattern_of(program.operands[step.entry()].strides);
+    const int size = step.opcode == op_load ? size_of(step.result) : 0;
+    bytes += size;
+    if (pattern > 2) streamed += size;
+    flat &= pattern == 2;
   }
   const int cost = cost_of(program);
   if (cost > 2 * ops::iterative || bytes > 64) return {1, 1};
@@ -56,21 +61,85 @@ Tuning tuning_for(const Launch& launch) {
   // processor.
   if (flat && bytes == 16 && cost < 2 * ops::transcendental) return {2, 8};
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
-  return {long_run && bytes <= 8 && cost < ops::transcendental ? 8 : 4, 1};
+  const bool narrow = bytes <= 8 || (bytes <= 16 && streamed > 0 && streamed <= 8);
+  return {long_run && narrow && cost < ops::transcendental ? 8 : 4, 1};
 }
 
-// The expression for an instruction. `holders` says which one last wrote each slot.
-std::string expression_of(const Instruction& step, int number, const int* holders) {
-  if (has_place(step)) return text("in.v", number);
-  if (step.opcode == op_constant) {
-    return text("from_word<", c_type(step.result), ">(p.constants[", step.entry(), "])");
+// The statements that compute a cell. With `hurried` they leave out the rules for NA wherever NaN
+// spreads by itself, and look for it where it would stop.
+class Statements {
+ public:
+  Statements(const Launch& launch, bool hurried) : launch_(launch), hurried_(hurried) {
+    const Program& program = launch.program;
+    for (int i = 0; i < program.length; ++i) {
+      const Instruction& step = program.code[i];
+      Value value{text("v", i)};
+      const std::string expression = expression_of(step, value);
+      text_ << "    const " << c_type(step.result) << " " << value.name << " = " << expression
+            << ";\n";
+      slots_[step.target] = value;
+    }
+    Value& last = slots_[program.code[program.length - 1].target];
+    examine(last);
+    text_ << "    return to_word(" << last.name << ");\n";
   }
-  std::string call = step.opcode == op_gather
-                         ? text("gather<", c_type(step.result), ">(p.operands[", step.entry(), "]")
-                         : text("ops::evaluate<ops::", info(op_of(step)).functor, ">(flags");
-  for (int k = 0; k < arity_of(step); ++k) call += text(", v", holders[step.arguments[k]]);
-  return call + ")";
-}
+
+  std::string str() const { return text_.str(); }
+  // A second pass over cells that are NA costs more than leaving out a few rules saves.
+  bool saves_enough() const { return saved_ >= 3; }
+
+ private:
+  struct Value {
+    std::string name;
+    bool shared = false;  // By the cells that a thread takes in turn.
+    bool unexamined = false;
+  };
+
+  std::string expression_of(const Instruction& step, Value& value) {
+    if (has_place(step)) {
+      const Strides& strides = launch_.program.operands[step.entry()].strides;
+      value.shared = (launch_.tiling.across ? strides.col_stride : strides.row_stride) == 0;
+      return "in." + value.name;
+    }
+    value.shared = true;
+    if (step.opcode == op_constant) {
+      return text("from_word<", c_type(step.result), ">(p.constants[", step.entry(), "])");
+    }
+    value.unexamined =
+        hurried_ && step.opcode != op_gather && is_real(step.type) && info(op_of(step)).spreads_nan;
+    std::string arguments;
+    for (int k = 0; k < arity_of(step); ++k) {
+      Value& argument = slots_[step.arguments[k]];
+      if (!value.unexamined) examine(argument);
+      value.shared &= argument.shared;
+      arguments += (k > 0 ? ", " : "") + argument.name;
+    }
+    return call_of(step, value.unexamined) + arguments + ")";
+  }
+
+  std::string call_of(const Instruction& step, bool bare) {
+    if (step.opcode == op_gather) {
+      return text("gather<", c_type(step.result), ">(p.operands[", step.entry(), "], ");
+    }
+    const Op op = op_of(step);
+    if (!bare) return text("ops::evaluate<ops::", info(op).functor, ">(flags, ");
+    const bool by_shared =
+        op == Op::Divide && step.type == DType::float64 && slots_[step.arguments[1]].shared;
+    saved_ += by_shared ? 2 : 1;
+    return text("ops::", info(op).functor, by_shared ? "::by_shared(doubt, " : "::apply(");
+  }
+
+  void examine(Value& value) {
+    if (value.unexamined) text_ << "    doubt |= is_missing(" << value.name << ");\n";
+    value.unexamined = false;
+  }
+
+  const Launch& launch_;
+  bool hurried_;
+  int saved_ = 0;
+  Value slots_[max_slots];
+  std::ostringstream text_;
+};
 
 }  // namespace
 
@@ -91,7 +160,6 @@ std::string signature_of(const Launch& launch) {
                         static_cast<char>(launch.tiling.across),
                         static_cast<char>(full_height(launch)),
                         pattern_of(program.output_strides)};
-  if (getenv("UNR")) signature += getenv("UNR");  // TUNE
   signature.append(reinterpret_cast<const char*>(program.code),
                    program.length * sizeof(Instruction));
   for (int i = 0; i < program.length; ++i) {
@@ -105,9 +173,8 @@ std::string source_of(const Launch& launch) {
   const Program& program = launch.program;
   std::ostringstream fields;
   std::ostringstream loads;
-  std::ostringstream steps;
   const Tuning tuning = tuning_for(launch);
-  int holders[max_slots] = {};
+  const Statements hurried(launch, true);
   for (int i = 0; i < program.length; ++i) {
     const Instruction& step = program.code[i];
     const char* type = c_type(step.result);
@@ -122,8 +189,6 @@ std::string source_of(const Launch& launch) {
                     : place)
             << ";\n";
     }
-    steps << "    const " << type << " v" << i << " = " << expression_of(step, i, holders) << ";\n";
-    holders[step.target] = i;
   }
   return text(
       "#include \"fusemat/ops.h\"\n#include \"fusemat/skeleton.h\"\nusing namespace fusemat;\n",
@@ -137,7 +202,10 @@ std::string source_of(const Launch& launch) {
       "  FUSEMAT_INLINE static Inputs load(const Program& p, Index row, Index col) {\n",
       "    Inputs in;\n", loads.str(), "    return in;\n  }\n",
       "  FUSEMAT_INLINE static Word compute(const Program& p, const Inputs& in, Flags& flags) {\n",
-      steps.str(), "    return to_word(v", program.length - 1, ");\n  }\n",
+      Statements(launch, false).str(), "  }\n",
+      "  static constexpr bool hurries = ", hurried.saves_enough(), ";\n",
+      "  FUSEMAT_INLINE static Word hurry(const Program& p, const Inputs& in, Flags& flags,",
+      " bool& doubt) {\n", hurried.str(), "  }\n",
       "  FUSEMAT_INLINE static Index place(const Program& p, Index row, Index col) {\n",
       "    return ", place_of(program.output_strides, "p.output_strides"), ";\n  }\n};\n",
       "extern \"C\" __global__ void __launch_bounds__(block_threads",

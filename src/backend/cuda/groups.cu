@@ -96,7 +96,6 @@ struct Number {
   }
 };
 
-constexpr int warp = 32;
 constexpr int table_size = 128;
 
 // Each warp has a table of totals, which holds several copies of very few groups. Lanes that want

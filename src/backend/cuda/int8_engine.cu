@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "backend/cuda/int8_engine.h"
+#include "fusemat/skeleton.h"
 
 namespace fusemat::cuda {
 namespace {
 
 using namespace residues;
 
-constexpr int warp = 32;
 constexpr int warps = 8;
 constexpr int threads = warp * warps;
 
@@ -202,7 +202,7 @@ class CudaInt8Engine final : public Int8Engine {
                                  context.device()));
   }
 
-  // Measured on an H100 and an H200. For GPUs with slow doubles it is the data sheets' least.
+  // Measured on an H200. For GPUs with slow doubles it is a low estimate.
   double advantage(DType type) const override {
     const int capability = context_.properties().capability;
     constexpr int first_with_int8 = 75;

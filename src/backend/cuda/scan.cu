@@ -8,7 +8,6 @@
 namespace fusemat::cuda {
 namespace {
 
-constexpr int warp = 32;
 constexpr int warps = block_threads / warp;
 // Squads finish one after another, about 3 us apart, so each must hold as many bytes as it can.
 constexpr int squad_size = (warps - 2) * warp;

@@ -1,9 +1,9 @@
 #include "backend/cuda/tiling.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "common/dtype.h"
+#include "common/operations.h"
 
 namespace fusemat::cuda {
 namespace {
@@ -17,19 +17,6 @@ int bits_to_cover(Index count) {
   int bits = 0;
   while ((Index(1) << bits) < count) ++bits;
   return bits;
-}
-
-Index round_up(Index count, Index unit) { return divide_up(count, unit) * unit; }
-
-bool runs_across(const Strides& strides) {
-  return std::abs(strides.row_stride) > 1 && std::abs(strides.col_stride) == 1;
-}
-
-bool has_transposed_operand(const Program& program) {
-  return runs_across(program.output_strides) ||
-         std::any_of(program.code, program.code + program.length, [&](const Instruction& step) {
-           return step.opcode == op_load && runs_across(program.operands[step.entry()].strides);
-         });
 }
 
 int choose_shift(const Program& program) {

@@ -5,7 +5,6 @@
 namespace fusemat::cuda {
 namespace {
 
-constexpr int warp = 32;
 constexpr int rounds = 16;
 constexpr int stretch = warp * rounds;
 

@@ -7,6 +7,7 @@
 
 #include "backend/host/accumulate.h"
 #include "backend/host/tile.h"
+#include "common/operations.h"
 #include "common/threads.h"
 
 namespace fusemat::host {
@@ -20,17 +21,6 @@ constexpr Index most_parts = 64;
 // a core on a busy machine.
 constexpr Index least_steps_for_threads = 1 << 19;
 
-bool reads_across(const Program& program) {
-  const auto across = [](const Strides& strides) {
-    return std::abs(strides.row_stride) > 1 && std::abs(strides.col_stride) == 1;
-  };
-  for (int i = 0; i < program.length; ++i) {
-    const Instruction& step = program.code[i];
-    if (step.opcode == op_load && across(program.operands[step.entry()].strides)) return true;
-  }
-  return across(program.output_strides);
-}
-
 // The domain is a grid of tasks, and each task a grid of tiles.
 struct Plan {
   Index tile_height, tile_width;
@@ -41,7 +31,7 @@ struct Plan {
     const Index rows = program.rows;
     const Index cols = program.cols;
     // Squarish tiles use whole cache lines in both directions.
-    const bool squarish = cols > 1 && reads_across(program);
+    const bool squarish = cols > 1 && has_transposed_operand(program);
     tile_height =
         std::min<Index>(rows, squarish ? std::max<Index>(32, tile_cells / cols) : tile_cells);
     tile_width = std::min(cols, tile_cells / tile_height);

@@ -27,6 +27,7 @@ FUSEMAT_INLINE auto narrow(T x) {
 template <int N>
 struct Overflowing : Arithmetic<N> {
   static constexpr Flags warning = integer_overflow;
+  static constexpr bool spreads_nan = true;
 };
 
 struct Add : Overflowing<2> {
@@ -52,13 +53,31 @@ struct Multiply : Overflowing<2> {
 
 struct Divide : RealArithmetic<2> {
   static constexpr int cost = 4;
+  static constexpr bool spreads_nan = true;
   template <class T>
   FUSEMAT_INLINE static T apply(T x, T y) {
     return x / y;
   }
+
+  // x / y, NaN or a doubt, for a y that many cells share, so that its reciprocal is taken once. One
+  // correction gives the correctly rounded quotient unless a step overflows or underflows
+  // (Brisebarre, Muller and Raina, 2004).
+  FUSEMAT_INLINE static double by_shared(bool& doubt, double x, double y) {
+    const double reciprocal = is_moderate(y) ? 1 / y : not_a_number();
+    const double quotient = x * reciprocal;
+    doubt |= !is_moderate(quotient) & (x != 0);
+    return copysign(fma(fma(-quotient, y, x), reciprocal, quotient), quotient);
+  }
+
+  // Between 2^-400 and 2^400 in size.
+  FUSEMAT_INLINE static bool is_moderate(double x) {
+    const auto unsigned_top = static_cast<unsigned>(to_word(x) >> 32) << 1;
+    return unsigned_top - ((1023U - 400) << 21) < 800U << 21;
+  }
 };
 
 struct Square : RealArithmetic<1> {
+  static constexpr bool spreads_nan = true;
   template <class T>
   FUSEMAT_INLINE static T apply(T x) {
     return x * x;
@@ -124,6 +143,7 @@ struct FloorDivide : Modulo {
 };
 
 struct Negate : Arithmetic<1> {
+  static constexpr bool spreads_nan = true;
   template <class T>
   FUSEMAT_INLINE static T apply(T x) {
     return static_cast<T>(-widen(x));
@@ -131,6 +151,7 @@ struct Negate : Arithmetic<1> {
 };
 
 struct Abs : Arithmetic<1> {
+  static constexpr bool spreads_nan = true;
   template <class T>
   FUSEMAT_INLINE static T apply(T x) {
     if constexpr (same_type<T, int>) {

@@ -7,6 +7,7 @@ namespace fusemat::ops {
 
 #define FUSEMAT_C_FUNCTION(Name, Base, function) \
   struct Name : Base {                           \
+    static constexpr bool spreads_nan = true;    \
     template <class T>                           \
     FUSEMAT_INLINE static T apply(T x) {         \
       return function(x);                        \

@@ -35,6 +35,9 @@ struct Operation {
   // Whether objection(operands...) gives further flags, for results that are not missing.
   static constexpr bool objects = false;
   static constexpr int cost = cheap;
+  // Whether apply() on reals gives NaN for any NaN operand. Generated code then leaves out the
+  // rules for NA, and comes back to a cell only if it ends in NaN.
+  static constexpr bool spreads_nan = false;
 };
 
 template <int N>
