@@ -46,6 +46,13 @@ class Blas {
   virtual ~Blas() = default;
   // c = alpha a b + beta c, in float or double. NaN and Inf propagate; c is not read if beta is 0.
   virtual void gemm(double alpha, const Factor& a, const Factor& b, double beta, const View& c) = 0;
+  // The same in float, from products of TF32 slices, on a card that can. It takes its scratch
+  // memory before it writes.
+  virtual bool can_slice() const { return false; }
+  virtual void sliced_gemm(double alpha, const Factor& a, const Factor& b, double beta,
+                           const View& c) {
+    gemm(alpha, a, b, beta, c);
+  }
   // The same for one triangle of c = alpha a a' + beta c.
   virtual void syrk(Triangle triangle, double alpha, const Factor& a, double beta,
                     const View& c) = 0;

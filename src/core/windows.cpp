@@ -151,6 +151,28 @@ Array col_numbers(Card& card, Shape shape) {
   return repeat_as_rows(positions(card, {shape.cols, 1}), shape.rows);
 }
 
+std::optional<WeightedRows> as_weighted_rows(const Array& x) {
+  const bool flipped = is_window(x);
+  const Array upright = flipped ? transpose(x) : x;
+  const Node& node = *upright.node();
+  if (node.kind != Node::Kind::operation || (node.op != Op::Multiply && node.op != Op::Divide)) {
+    return std::nullopt;
+  }
+  const auto operand = [&](int side) {
+    const Array values(node.inputs[side], upright.shape());
+    return flipped ? transpose(values) : values;
+  };
+  for (int side = node.op == Op::Divide ? 1 : 0; side < 2; ++side) {
+    const Node& weights = *node.inputs[side];
+    if (weights.kind != Node::Kind::window) continue;
+    const auto places = look_through(weights.window, {upright.shape(), {0, 1, upright.rows()}});
+    if (places && (flipped ? places->row_stride : places->col_stride) == 0) {
+      return WeightedRows{node.op, operand(1 - side), operand(side)};
+    }
+  }
+  return std::nullopt;
+}
+
 ScaledFactor as_factor(const Array& x) {
   const Shape shape = x.shape();
   std::shared_ptr<Node> node = x.node();

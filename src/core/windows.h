@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "common/operations.h"
 #include "core/array.h"
 
 namespace fusemat {
@@ -36,6 +37,13 @@ Array repeat_as_rows(const Array& x, Index rows);
 // Each cell's row or column, counted from 0, as doubles.
 Array row_numbers(Card& card, Shape shape);
 Array col_numbers(Card& card, Shape shape);
+
+// x as `rows` times or over `weights`, which are the same all along each row, if it is pending so.
+struct WeightedRows {
+  Op op;
+  Array rows, weights;
+};
+std::optional<WeightedRows> as_weighted_rows(const Array& x);
 
 // x as BLAS can read it. A transpose, a block and a scalar multiple are not computed but described.
 struct ScaledFactor {

@@ -19,6 +19,17 @@ using residues::Survey;
 // A triangle is covered by this many bands of columns.
 constexpr Index bands = 8;
 
+// How many times quicker than cuBLAS a product of TF32 slices is.
+constexpr double slices_gain = 2;
+
+// Its tiles are 256 x 64, and a sum of few terms would be less accurate than a native one.
+bool suits_slices(Card& card, Shape result, Index inner, DType type) {
+  if (type != DType::float32 || !card.backend().blas().can_slice()) return false;
+  const auto [narrow, wide] = std::minmax(result.rows, result.cols);
+  const double work = static_cast<double>(result.size()) * static_cast<double>(inner);
+  return take_path("slices", narrow >= 48 && wide >= 512 && inner >= 256 && work >= 1e9);
+}
+
 // Costs in int8 operations, from a card's attributes and the shape. No timing enters, so the same
 // input always takes the same path.
 class Costs {
@@ -30,7 +41,8 @@ class Costs {
         size_(size_of(type)),
         one_product_(2 * cells_ * static_cast<double>(inner)),
         native_(one_product_ *
-                card.backend().blas().int8().advantage(is_real(type) ? type : DType::float64)),
+                card.backend().blas().int8().advantage(is_real(type) ? type : DType::float64) /
+                (!symmetric && suits_slices(card, result, inner, type) ? slices_gain : 1)),
         wait_(per_wait * card.properties().processors),
         slowdown_(result.size() / (symmetric ? 2 * bands : 1) <
                           filling_cells * card.properties().processors
@@ -93,8 +105,6 @@ bool looks_whole(Card& card, const Factor& a, const Factor& b) {
          0;
 }
 
-Index padded(Index count, Index unit) { return divide_up(count, unit) * unit; }
-
 // The result is computed in blocks. Their size changes the speed, and never a bit of the result.
 struct Blocks {
   Index rows, cols, length;
@@ -135,8 +145,8 @@ std::optional<Blocks> choose_blocks(Card& card, const Product& product, int coun
   constexpr Index most_sum_bytes = Index(1) << 31;
   constexpr Index most_extent = 1 << 15;
   const auto share_of = [](Index extent, Index most) {
-    return padded(divide_up(extent, divide_up(extent, most)),
-                  extent > 2048 ? 256 : Planes::line_unit);
+    return round_up(divide_up(extent, divide_up(extent, most)),
+                    extent > 2048 ? 256 : Planes::line_unit);
   };
   const Index rows = product.c.rows;
   const Index cols = product.c.cols;
@@ -148,7 +158,7 @@ std::optional<Blocks> choose_blocks(Card& card, const Product& product, int coun
   while (true) {
     const Blocks blocks{
         share_of(rows, most_rows), share_of(cols, most_cols),
-        padded(divide_up(length, divide_up(length, residues::longest_run)), Planes::length_unit),
+        round_up(divide_up(length, divide_up(length, residues::longest_run)), Planes::length_unit),
         count, product.triangle && rows <= most_rows};
     if (blocks.bytes() <= workspace_allowed(product) && has_room(card, blocks.bytes()))
       return blocks;
@@ -181,8 +191,8 @@ class Emulation {
 
  private:
   Planes split(const Factor& lines, const double* norms, Index offset) {
-    const Index count = padded(lines.rows(), Planes::line_unit);
-    const Index length = padded(lines.cols(), Planes::length_unit);
+    const Index count = round_up(lines.rows(), Planes::line_unit);
+    const Index length = round_up(lines.cols(), Planes::length_unit);
     const Planes planes{workspace_.data<signed char>() + offset, count, length, count * length,
                         encoding_.count};
     engine_.split(lines, norms, encoding_, planes);
@@ -191,7 +201,7 @@ class Emulation {
 
   static Planes part(Planes planes, Index first, Index count) {
     planes.data += first * planes.length;
-    planes.lines = padded(count, Planes::line_unit);
+    planes.lines = round_up(count, Planes::line_unit);
     return planes;
   }
 
@@ -281,6 +291,20 @@ bool emulate(Card& card, const Product& product) {
     card.last_product = {0, no_room};
   }
   return card.last_product.int8_products > 0;
+}
+
+bool multiply_in_slices(Card& card, const Product& product) {
+  const auto& [alpha, a, b, beta, c, triangle] = product;
+  if (!suits_slices(card, {c.rows, c.cols}, a.cols(), c.type) || !hooks().may_emulate())
+    return false;
+  try {
+    card.backend().blas().sliced_gemm(alpha, a, b, beta, c);
+  } catch (const Error& error) {
+    if (std::strcmp(error.kind(), Error::memory) != 0) throw;
+    return false;
+  }
+  card.last_product = {0, "three TF32 products"};
+  return true;
 }
 
 }  // namespace fusemat::linalg

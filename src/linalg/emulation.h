@@ -1,4 +1,4 @@
-// Products computed from int8 products, where that is quicker and no less accurate.
+// Products computed from narrower ones, where that is quicker and no less accurate.
 #pragma once
 
 #include <optional>
@@ -22,5 +22,8 @@ bool may_emulate(Card& card, Shape result, Index inner, DType type, bool symmetr
 
 // Computes the product and returns true, or changes nothing. Tells the card which, and why.
 bool emulate(Card& card, const Product& product);
+
+// The same with TF32 slices in place of int8 remainders, for floats. It never waits for the card.
+bool multiply_in_slices(Card& card, const Product& product);
 
 }  // namespace fusemat::linalg

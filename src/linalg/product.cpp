@@ -25,10 +25,65 @@ void scale_in_place(Card& card, double beta, const View& c) {
   store_into(c, beta == 0 ? constant(card, c.type, 0, {c.rows, c.cols}) : borrow(card, c) * beta);
 }
 
-void multiply_natively(Card& card, double alpha, const Factor& a, const Factor& b, double beta,
+void multiply_directly(Card& card, double alpha, const Factor& a, const Factor& b, double beta,
                        const View& c) {
   ++card.backend().counters.kernels;
-  card.backend().blas().gemm(alpha, a, b, beta, c);
+  if (!multiply_in_slices(card, {alpha, a, b, beta, c, std::nullopt}))
+    card.backend().blas().gemm(alpha, a, b, beta, c);
+}
+
+// Covers a triangle of c = alpha a b + beta c with general products, `band` rows or columns each.
+template <class Multiply>
+void multiply_bands(Card& card, const Product& product, Index band, const Multiply& general) {
+  const auto& [alpha, a, b, beta, c, triangle] = product;
+  for (Index first = 0; first < c.rows; first += band) {
+    const Index width = std::min(band, c.rows - first);
+    const Index rows = triangle == Triangle::lower ? c.rows - first : width;
+    const Index cols = triangle == Triangle::lower ? width : c.rows - first;
+    general(card, alpha, a.block(first, 0, rows, a.cols()), b.block(0, first, a.cols(), cols), beta,
+            c.block(first, first, rows, cols));
+  }
+}
+
+// alpha x (w x'), where w weighs the rows of x'. Only one triangle is computed, and the weighted
+// factor exists only a piece at a time.
+Array weighted_gram(const Array& x, const WeightedRows& y, double alpha) {
+  Card& card = x.card();
+  const bool host = card.properties().is_host();
+  const Index order = x.rows();
+  const Index piece_size = take_path("short_pieces", false) ? 1 : host ? 1 << 20 : 1 << 24;
+  const Index length =
+      divide_up(x.cols(), divide_up(x.cols(), std::max(piece_size / order, 4 * order)));
+  const Index band =
+      std::max(host ? band_width / 2 : band_width, order / 8 / band_width * band_width);
+  const ScaledFactor a = as_factor(x);
+  Dense result(card, x.type(), {order, order});
+  for (Index first = 0; first < x.cols(); first += length) {
+    const Shape shape{std::min(length, x.cols() - first), order};
+    const Dense piece = writable_copy(
+        apply(y.op, {block(y.rows, first, 0, shape), block(y.weights, first, 0, shape)}));
+    multiply_bands(card,
+                   {alpha * a.scale,
+                    a.factor.block(0, first, order, shape.rows),
+                    {piece.view()},
+                    first > 0 ? 1.0 : 0.0,
+                    result.view(),
+                    Triangle::lower},
+                   band, multiply);
+  }
+  card.backend().blas().mirror(Triangle::lower, result.view());
+  return std::move(result).finish();
+}
+
+std::optional<Array> weighted_product(const Array& x, const Array& y, double alpha) {
+  const bool large = y.size() >= least_banded_size && y.cols() > 1;
+  if (x.rows() != y.cols() || !take_path("weighted_gram", large)) return std::nullopt;
+  for (const auto& [left, right] : {std::pair(x, y), std::pair(transpose(y), transpose(x))}) {
+    const std::optional<WeightedRows> weighted = as_weighted_rows(right);
+    if (weighted && are_transposes(left, weighted->rows))
+      return weighted_gram(left, *weighted, alpha);
+  }
+  return std::nullopt;
 }
 
 // The operands have one real type. Without y, the product is x x'.
@@ -42,6 +97,8 @@ Array real_product(const Array& x, const Array* y, double alpha) {
   if (std::max({shape.rows, shape.cols, x.cols()}) > max_int) {
     fail(Error::shape, "a matrix product cannot have an extent above ", max_int);
   }
+  if (auto weighted = y != nullptr ? weighted_product(x, *y, alpha) : std::nullopt)
+    return *weighted;
   const ScaledFactor a = as_factor(x);
   const ScaledFactor b = y != nullptr ? as_factor(*y) : a;
   Dense result(x.card(), x.type(), shape);
@@ -149,7 +206,7 @@ void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double
   if (c.size() == 0) return;
   if (a.cols() == 0) return scale_in_place(card, beta, c);
   if (!emulate(card, {alpha, a, b, beta, c, std::nullopt}))
-    multiply_natively(card, alpha, a, b, beta, c);
+    multiply_directly(card, alpha, a, b, beta, c);
 }
 
 void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Factor& a, double beta,
@@ -161,22 +218,9 @@ void multiply_symmetric(Card& card, Triangle triangle, double alpha, const Facto
     ++backend.counters.kernels;
     return backend.blas().syrk(triangle, alpha, a, beta, c);
   }
-  const Index order = c.rows;
-  const Index inner = a.cols();
-  const bool long_enough = inner * order >= least_banded_size;
-  const Index band = take_path("banded_syrk", long_enough) ? band_width : order;
-  for (Index first = 0; first < order; first += band) {
-    const Index width = std::min(band, order - first);
-    const Factor across = a.block(first, 0, width, inner);
-    const Factor rest = a.block(first, 0, order - first, inner);
-    if (triangle == Triangle::lower) {
-      multiply_natively(card, alpha, rest, across.t(), beta,
-                        c.block(first, first, order - first, width));
-    } else {
-      multiply_natively(card, alpha, across, rest.t(), beta,
-                        c.block(first, first, width, order - first));
-    }
-  }
+  const bool banded = take_path("banded_syrk", a.view.size() >= least_banded_size);
+  multiply_bands(card, {alpha, a, a.t(), beta, c, triangle}, banded ? band_width : c.rows,
+                 multiply_directly);
 }
 
 }  // namespace fusemat::linalg

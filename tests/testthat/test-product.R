@@ -1,4 +1,30 @@
 for_each_card(function(card) {
+  test_that("a product with row weights is one triangle, and never stores the weighted factor", {
+    forms <- list(
+      function(x, w) crossprod(x, w * x), function(x, w) t(x) %*% (x / w),
+      function(x, w) t(x * w) %*% x, function(x, w) sweep(t(x), 2, w, "*") %*% x
+    )
+    local_paths(weighted_gram = TRUE, short_pieces = TRUE)
+    for (cols in c(2, 70, 131)) {
+      m <- random_matrix(9 * cols + 1, cols)
+      w <- rnorm(nrow(m))
+      for (form in forms) {
+        got <- back(form(gpuarray(m), gpuarray(w)))
+        expect_close(got, form(m, w), 1e-13)
+        expect_identical(got, t(got))
+      }
+    }
+    # These only look alike.
+    square <- random_matrix(6, 6)
+    expect_like_base(function(x, w) crossprod(x, t(t(x) * w)), square, 1:6 / 4, tolerance = 1e-13)
+    expect_like_base(function(x, w) crossprod(x, w / x), square, 1:6 / 4, tolerance = 1e-13)
+    expect_like_base(function(x, w) crossprod(x, w * x), square, 1:4 / 4, tolerance = 1e-13)
+    expect_like_base(function(x, w) x %*% (w * x), square, 1:6 / 4, tolerance = 1e-13)
+    x <- gpuarray(random_matrix(4000, 20))
+    w <- gpuarray(runif(4000))
+    expect_lt(peak_memory(card, crossprod(x, w * x)), 8 * length(x) / 10)
+  })
+
   test_that("products read vectors, empty shapes and names as base R does", {
     named <- matrix(1:6 / 2, 2, dimnames = list(r = c("a", "b"), c = c("x", "y", "z")))
     operands <- list(

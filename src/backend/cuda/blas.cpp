@@ -21,6 +21,12 @@ class CudaBlas final : public Blas {
     });
   }
 
+  bool can_slice() const override { return context_.properties().capability == 90; }
+  void sliced_gemm(double alpha, const Factor& a, const Factor& b, double beta,
+                   const View& c) override {
+    cuda::sliced_gemm(context_, alpha, a, b, beta, c);
+  }
+
   void syrk(Triangle triangle, double alpha, const Factor& a, double beta, const View& c) override {
     if (suits_thin_gram(context_, a)) return thin_gram(context_, triangle, alpha, a.view, beta, c);
     with_real_type(c.type, [&](auto zero) {

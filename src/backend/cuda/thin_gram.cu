@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "backend/cuda/hopper.cuh"
 #include "backend/cuda/kernels.h"
 
 namespace fusemat::cuda {
@@ -18,18 +19,6 @@ constexpr int stages = 4;
 constexpr int stage_size = order * pitch;
 constexpr int warps = block_threads / 32;
 constexpr int shared_bytes = stages * stage_size * sizeof(double);
-
-// A 16 x 8 tile gains the product of 16 x 8 and 8 x 8 fragments. Which two rows of x a thread holds
-// does not matter, as long as they are the same in both.
-__device__ __forceinline__ void multiply_add(double (&c)[4], double2 top, double2 bottom,
-                                             double2 b) {
-#if __CUDA_ARCH__ >= 900
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
-      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+d"(c[0]), "+d"(c[1]), "+d"(c[2]), "+d"(c[3])
-      : "d"(top.x), "d"(bottom.x), "d"(top.y), "d"(bottom.y), "d"(b.x), "d"(b.y));
-#endif
-}
 
 // Each block writes the lower triangle of its own order x order matrix in `parts`.
 __global__ void __launch_bounds__(block_threads, 1) gram_kernel(View x, double* parts) {
