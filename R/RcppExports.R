@@ -313,6 +313,18 @@ cpp_cumulate <- function(x, reducer) {
     .Call(`_fusemat_cpp_cumulate`, x, reducer)
 }
 
+cpp_open_scope <- function() {
+    invisible(.Call(`_fusemat_cpp_open_scope`))
+}
+
+cpp_sweep_scope <- function(kept) {
+    invisible(.Call(`_fusemat_cpp_sweep_scope`, kept))
+}
+
+cpp_close_scope <- function() {
+    invisible(.Call(`_fusemat_cpp_close_scope`))
+}
+
 cpp_resize <- function(x, size) {
     .Call(`_fusemat_cpp_resize`, x, size)
 }
@@ -375,6 +387,22 @@ cpp_variances <- function(x, slices, na_rm, center) {
 
 cpp_root_mean_squares <- function(x, slices) {
     .Call(`_fusemat_cpp_root_mean_squares`, x, slices)
+}
+
+cpp_send_rows <- function(x, skipped, count, type, card) {
+    .Call(`_fusemat_cpp_send_rows`, x, skipped, count, type, card)
+}
+
+cpp_receive_rows <- function(ticket) {
+    .Call(`_fusemat_cpp_receive_rows`, ticket)
+}
+
+cpp_abandon_rows <- function(ticket) {
+    invisible(.Call(`_fusemat_cpp_abandon_rows`, ticket))
+}
+
+cpp_card_or_default <- function(id) {
+    .Call(`_fusemat_cpp_card_or_default`, id)
 }
 
 cpp_extract <- function(x, indices, drop) {

@@ -14,6 +14,10 @@ setOldClass(c("gpumat", "R6"))
 setOldClass(c("gpuvec", "R6"))
 setClassUnion("on_card", card_classes)
 
+# A store of this process's rows, where all the rows are, and what their blocks have in common.
+setClass("gputall", representation(store = "environment", layout = "list", outline = "list"))
+setClassUnion("in_blocks", c(card_classes, "gputall"))
+
 # Sets a method for calls in which either of the first two arguments is on a card.
 set_binary_method <- function(generic, method) {
   for (signature in list(c("on_card", "ANY"), c("ANY", "on_card"), c("on_card", "on_card"))) {

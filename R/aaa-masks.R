@@ -1,16 +1,18 @@
 # Masks for functions of base R that take card objects in any argument. This file sorts early
 # because the others call mask() while the package is built.
 
-# Forces its arguments. No variable holds one, since it may be the empty symbol.
+# Tall values count. Forces its arguments. No variable holds one, since it may be the empty symbol.
 any_on_card <- function(...) {
   arguments <- list(...)
   for (i in seq_along(arguments)) {
-    if (is.object(arguments[[i]]) && is_on_card(arguments[[i]])) {
+    if (is.object(arguments[[i]]) && is_in_blocks(arguments[[i]])) {
       return(TRUE)
     }
   }
   FALSE
 }
+
+any_tall <- function(...) any(vapply(list(...), is_tall, NA))
 
 all_operands <- function(...) {
   for (x in list(...)) {
@@ -36,6 +38,8 @@ mask <- function(original, data, on_card) {
       .(forwarding_call(original, names(arguments)))
     } else if (.(suitable)) {
       .(on_card)
+    } else if (any_tall(..(data))) {
+      rowwise_mask(.(as.character(original[[3]])))
     } else {
       call_with_copies(quote(.(original)))
     }

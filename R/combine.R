@@ -106,6 +106,9 @@ argument_labels <- function(call, level) {
 
 # Each copy is passed under the name that labels it, which is where other methods look.
 bind_in_r <- function(margin, labels, arguments) {
+  if (margin == 2 && any(vapply(arguments, is_tall, NA))) {
+    return(bind_tall_columns(labels, arguments))
+  }
   name <- c("rbind", "cbind")[margin]
   copies <- lapply(arguments, fall_back, paste0(name, "() with this argument"))
   vectors <- vapply(copies, function(copy) length(dim(copy)) < 2, NA)

@@ -23,7 +23,7 @@ note_fallback <- function(bytes, what = "A function") {
 # x as a plain R object, for `what` to work on. Anything that is not on a card passes through.
 fall_back <- function(x, what) {
   value <- peek(x)
-  if (cpp_is_resident(value)) note_fallback(bytes_in_r(value), what)
+  if (cpp_is_resident(value) || is_tall(x)) note_fallback(bytes_in_r(value), what)
   plain(value)
 }
 
@@ -33,7 +33,7 @@ bytes_in_r <- function(x) length(x) * if (is.double(x)) 8 else 4
 # is the fallback if another package's function asks for it by name. One that was handed the
 # generic, as lapply() is, acts for the user.
 converting <- function(x, generic, caller = sys.parent(2)) {
-  if (is_foreign(caller) && cpp_is_resident(peek(x))) {
+  if (is_foreign(caller) && (cpp_is_resident(peek(x)) || is_tall(x))) {
     bytes <- bytes_in_r(peek(x))
     matters <- bytes >= large_fallback_bytes || identical(getOption("fusemat.fallback"), "error")
     if (matters && any(generic %in% all.names(body(sys.function(caller))))) {
@@ -74,13 +74,16 @@ redispatch <- function(f, what, ...) {
 call_with_copies <- function(original) {
   frame <- parent.frame()
   formal <- names(formals(sys.function(sys.parent())))
-  is_given <- function(name) !eval(call("missing", as.name(name)), frame)
-  given <- Filter(is_given, setdiff(formal, "..."))
+  given <- given_names(formal, frame)
   name <- sub(".*::", "", deparse(original))
   what <- paste0(name, if ("ncp" %in% given) "(ncp = )" else "() with this argument")
   copies <- lapply(mget(given, frame), fall_back, what)
   dots <- if ("..." %in% formal) list(quote(...))
   eval(as.call(c(as.list(passing_on(original, given)), dots)), copies, frame)
+}
+
+given_names <- function(formal, frame) {
+  Filter(function(name) !eval(call("missing", as.name(name)), frame), setdiff(formal, "..."))
 }
 
 # fall_back(), except that an empty value counts as none.

@@ -35,8 +35,9 @@ NULL
 
 # A value on the chosen card, or else on that of the first of `...` that has one, for `like`.
 anchor <- function(card, ...) {
-  if (is.null(card) && any_on_card(...)) {
-    return(Find(is_on_card, list(...)))
+  beside <- if (is.null(card)) Find(is_on_card, list(...))
+  if (!is.null(beside)) {
+    return(beside)
   }
   cpp_constant(0, 1, "double", card_id(card))
 }

@@ -30,6 +30,9 @@ gpuarray <- function(x, type = NULL, card = NULL) {
   if (inherits(x, "float32")) {
     return(gpuarray(from_float32(x), if (is.null(type)) "float" else type, card))
   }
+  if (is_tall(x)) {
+    return(gpuarray(plain(x), c(type, type_of(x))[1], if (is.null(card)) home_card(x) else card))
+  }
   x <- as_operand(peek(x))
   resident <- cpp_is_resident(x)
   cpp_gpuarray(
@@ -42,7 +45,7 @@ gpuarray <- function(x, type = NULL, card = NULL) {
 #' @rdname gpuarray
 #' @export
 materialize <- function(x) {
-  if (is_on_card(x)) cpp_materialize(x)
+  if (is_on_card(x)) cpp_materialize(x) else if (is_tall(x)) store_rows(x)
   invisible(x)
 }
 
@@ -53,6 +56,9 @@ as_operand <- function(x) {
   }
   if (is.data.frame(x)) {
     return(from_data_frame(x))
+  }
+  if (is_tall(x)) {
+    return(fall_back(x, "For a gputall object, this function"))
   }
   if (inherits(x, "Matrix")) {
     return(as.matrix(x))

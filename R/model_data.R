@@ -1,7 +1,5 @@
 # What the statistical methods share in taking their data, which may be tall.
 
-is_in_blocks <- function(x) is_on_card(x) || is_tall(x)
-
 # x as an operand of block_map(). Plain data goes to the card of `like` now, and not at each pass.
 as_row_data <- function(x, like = x) {
   if (is.null(x) || is_tall(x)) {

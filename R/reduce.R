@@ -30,8 +30,10 @@ summarise_parts <- function(name, parts, na_rm) {
   generic <- get(name, baseenv())
   for (i in seq_along(parts)) {
     x <- parts[[i]]
-    parts[i] <- list(if (is_on_card(x) && cpp_is_operand(x)) {
-      summarise(name, if (finite) map("select", is.finite(x), x, NA) else x, drop_na)
+    parts[i] <- list(if (is_tall(x)) {
+      summarise_blocks(x, name, drop_na, finite)
+    } else if (is_on_card(x) && cpp_is_operand(x)) {
+      summarise(name, x, drop_na, finite)
     } else if (totals) {
       generic(fall_back(x, paste0(name, "()")), na.rm = na_rm)
     } else {
@@ -42,7 +44,8 @@ summarise_parts <- function(name, parts, na_rm) {
 }
 
 # A few plain values that have the same summary as x.
-summarise <- function(name, x, na_rm) {
+summarise <- function(name, x, na_rm, finite) {
+  if (finite) x <- map("select", is.finite(x), x, NA)
   switch(name,
     sum = cpp_sum(x, na_rm),
     prod = cpp_reduce(x, "prod", na_rm),

@@ -25,14 +25,14 @@ NULL
 #' @export
 ifelse <- function(test, yes, no) {
   # A glance at a long, plain test spares base R's pass over it when `yes` is on a card.
-  if (if (is.object(test)) is_on_card(test) else is_soon_true(test) && is_on_card(yes)) {
+  if (if (is.object(test)) is_in_blocks(test) else is_soon_true(test) && is_on_card(yes)) {
     return(select_elements(test, yes, no))
   }
   # Base R decides which branches are evaluated, and one that is on a card takes over the call.
   base::ifelse(
     test,
-    if (is.object(yes) && is_on_card(yes)) return(select_elements(test, yes, no)) else yes,
-    if (is.object(no) && is_on_card(no)) return(select_elements(test, yes, no)) else no
+    if (is.object(yes) && is_in_blocks(yes)) return(select_elements(test, yes, no)) else yes,
+    if (is.object(no) && is_in_blocks(no)) return(select_elements(test, yes, no)) else no
   )
 }
 
@@ -66,7 +66,7 @@ select_elements <- function(test, yes, no) {
     base::ifelse(fall_back(test, what), fall_back(yes, what), fall_back(no, what))
   }
   if (!cpp_is_operand(test)) {
-    return(ordinary())
+    return(if (is_tall(test)) rowwise("select_in_block", list(test, yes, no)) else ordinary())
   }
   truth <- as_value(test)
   if (!is.logical(truth)) {
@@ -124,8 +124,7 @@ parallel_extreme <- function(name, na_rm, parts) {
     return(cpp_map(name, parts, TRUE))
   }
   if (!do.call(all_operands, parts, quote = TRUE)) {
-    copies <- lapply(parts, fall_back, paste0(name, "() with this argument"))
-    return(do.call(name, c(copies, na.rm = na_rm), quote = TRUE, envir = baseenv()))
+    return(unusual_extreme(name, na_rm, parts))
   }
   if (check_flag(as.logical(na_rm)[1], "na.rm")) name <- paste0(name, ".na.rm")
   sizes <- lengths(parts)
@@ -137,6 +136,14 @@ parallel_extreme <- function(name, na_rm, parts) {
   if (sizes[1] != size) result <- stretched(result, size)
   for (part in parts[-1]) result <- cpp_map(name, list(result, part), TRUE)
   result
+}
+
+unusual_extreme <- function(name, na_rm, parts) {
+  if (do.call(any_tall, parts, quote = TRUE)) {
+    return(rowwise(name, c(parts, na.rm = na_rm)))
+  }
+  copies <- lapply(parts, fall_back, paste0(name, "() with this argument"))
+  do.call(name, c(copies, na.rm = na_rm), quote = TRUE, envir = baseenv())
 }
 
 # x recycled to another length, with the attributes that do not depend on the length.

@@ -27,6 +27,9 @@ type_of <- function(x) {
   if (cpp_is_resident(peek(x))) {
     return(cpp_type(x))
   }
+  if (is_tall(x)) {
+    return(x@outline$type)
+  }
   switch(typeof(peek(x)), integer = "int", logical = "logical", "double")
 }
 
@@ -62,7 +65,7 @@ plain <- function(x) {
   x <- peek(x)
   resident <- cpp_is_resident(x)
   if (!resident && !inherits(x, "gpuarray")) {
-    return(x)
+    return(if (is_tall(x)) gather_rows(x) else x)
   }
   kept <- lapply(attributes(x), plain)
   kept$class <- setdiff(kept$class, "gpuarray")

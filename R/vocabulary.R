@@ -45,7 +45,7 @@
 #' kin; and `sum`, `max`, `any` and theirs. Each topic's page names any argument that takes the
 #' fallback. Extents and names are ordinary attributes, so reading or setting them moves no data.
 #' Functions that R builds from those above, such as `det`, `mad`, `fivenum` and `weighted.mean`,
-#' stay on the card too. See also the [generators].
+#' stay on the card too. See also the [generators], and [gputall-methods] for data in row blocks.
 #'
 #' @section In R:
 #' These have methods only so that they treat a card object as a plain vector or matrix.

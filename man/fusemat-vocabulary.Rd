@@ -51,7 +51,7 @@ copy; \code{options(fusemat.fallback = "error")} finds such calls (see \link{fus
 kin; and \code{sum}, \code{max}, \code{any} and theirs. Each topic's page names any argument that takes the
 fallback. Extents and names are ordinary attributes, so reading or setting them moves no data.
 Functions that R builds from those above, such as \code{det}, \code{mad}, \code{fivenum} and \code{weighted.mean},
-stay on the card too. See also the \link{generators}.
+stay on the card too. See also the \link{generators}, and \link{gputall-methods} for data in row blocks.
 }
 
 \section{In R}{

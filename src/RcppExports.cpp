@@ -916,6 +916,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_open_scope
+void cpp_open_scope();
+RcppExport SEXP _fusemat_cpp_open_scope() {
+BEGIN_RCPP
+    cpp_open_scope();
+    return R_NilValue;
+END_RCPP
+}
+// cpp_sweep_scope
+void cpp_sweep_scope(SEXP kept);
+RcppExport SEXP _fusemat_cpp_sweep_scope(SEXP keptSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type kept(keptSEXP);
+    cpp_sweep_scope(kept);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_close_scope
+void cpp_close_scope();
+RcppExport SEXP _fusemat_cpp_close_scope() {
+BEGIN_RCPP
+    cpp_close_scope();
+    return R_NilValue;
+END_RCPP
+}
 // cpp_resize
 SEXP cpp_resize(SEXP x, double size);
 RcppExport SEXP _fusemat_cpp_resize(SEXP xSEXP, SEXP sizeSEXP) {
@@ -1111,6 +1136,49 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
     Rcpp::traits::input_parameter< SEXP >::type slices(slicesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_root_mean_squares(x, slices));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_send_rows
+SEXP cpp_send_rows(SEXP x, double skipped, double count, const std::string& type, int card);
+RcppExport SEXP _fusemat_cpp_send_rows(SEXP xSEXP, SEXP skippedSEXP, SEXP countSEXP, SEXP typeSEXP, SEXP cardSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type skipped(skippedSEXP);
+    Rcpp::traits::input_parameter< double >::type count(countSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type type(typeSEXP);
+    Rcpp::traits::input_parameter< int >::type card(cardSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_send_rows(x, skipped, count, type, card));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_receive_rows
+SEXP cpp_receive_rows(SEXP ticket);
+RcppExport SEXP _fusemat_cpp_receive_rows(SEXP ticketSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type ticket(ticketSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_receive_rows(ticket));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_abandon_rows
+void cpp_abandon_rows(SEXP ticket);
+RcppExport SEXP _fusemat_cpp_abandon_rows(SEXP ticketSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type ticket(ticketSEXP);
+    cpp_abandon_rows(ticket);
+    return R_NilValue;
+END_RCPP
+}
+// cpp_card_or_default
+int cpp_card_or_default(int id);
+RcppExport SEXP _fusemat_cpp_card_or_default(SEXP idSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type id(idSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_card_or_default(id));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1415,6 +1483,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_sum", (DL_FUNC) &_fusemat_cpp_sum, 2},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},
     {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 2},
+    {"_fusemat_cpp_open_scope", (DL_FUNC) &_fusemat_cpp_open_scope, 0},
+    {"_fusemat_cpp_sweep_scope", (DL_FUNC) &_fusemat_cpp_sweep_scope, 1},
+    {"_fusemat_cpp_close_scope", (DL_FUNC) &_fusemat_cpp_close_scope, 0},
     {"_fusemat_cpp_resize", (DL_FUNC) &_fusemat_cpp_resize, 2},
     {"_fusemat_cpp_repeat", (DL_FUNC) &_fusemat_cpp_repeat, 4},
     {"_fusemat_cpp_cell_numbers", (DL_FUNC) &_fusemat_cpp_cell_numbers, 4},
@@ -1431,6 +1502,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_spread", (DL_FUNC) &_fusemat_cpp_spread, 2},
     {"_fusemat_cpp_variances", (DL_FUNC) &_fusemat_cpp_variances, 4},
     {"_fusemat_cpp_root_mean_squares", (DL_FUNC) &_fusemat_cpp_root_mean_squares, 2},
+    {"_fusemat_cpp_send_rows", (DL_FUNC) &_fusemat_cpp_send_rows, 5},
+    {"_fusemat_cpp_receive_rows", (DL_FUNC) &_fusemat_cpp_receive_rows, 1},
+    {"_fusemat_cpp_abandon_rows", (DL_FUNC) &_fusemat_cpp_abandon_rows, 1},
+    {"_fusemat_cpp_card_or_default", (DL_FUNC) &_fusemat_cpp_card_or_default, 1},
     {"_fusemat_cpp_extract", (DL_FUNC) &_fusemat_cpp_extract, 3},
     {"_fusemat_cpp_replace", (DL_FUNC) &_fusemat_cpp_replace, 3},
     {"_fusemat_cpp_gpuarray", (DL_FUNC) &_fusemat_cpp_gpuarray, 3},

@@ -12,18 +12,6 @@
 namespace fusemat {
 namespace {
 
-DType own_type(SEXP x) {
-  return TYPEOF(x) == REALSXP  ? DType::float64
-         : TYPEOF(x) == INTSXP ? DType::int32
-                               : DType::logical;
-}
-
-Shape shape_of(SEXP x) {
-  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
-  if (Rf_xlength(dim) != 2) return {XLENGTH(x), 1};
-  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
-}
-
 bool is_lazy() {
   static SEXP option = Rf_install("fusemat.lazy");
   return r::is_enabled(option);
@@ -51,6 +39,18 @@ bool is_reference(SEXP x) {
 }
 
 }  // namespace
+
+DType own_type(SEXP x) {
+  return TYPEOF(x) == REALSXP  ? DType::float64
+         : TYPEOF(x) == INTSXP ? DType::int32
+                               : DType::logical;
+}
+
+Shape shape_of(SEXP x) {
+  SEXP dim = Rf_getAttrib(x, R_DimSymbol);
+  if (Rf_xlength(dim) != 2) return {XLENGTH(x), 1};
+  return {INTEGER_ELT(dim, 0), INTEGER_ELT(dim, 1)};
+}
 
 SEXP unwrap(SEXP x) {
   if (TYPEOF(x) != ENVSXP || !is_reference(x)) return x;

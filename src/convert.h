@@ -8,6 +8,12 @@
 
 namespace fusemat {
 
+// The type in which R holds an operand's elements.
+DType own_type(SEXP x);
+
+// A matrix's shape. Anything else is one column.
+Shape shape_of(SEXP x);
+
 // A gpumat's or gpuvec's current value; anything else as it is.
 SEXP unwrap(SEXP x);
 

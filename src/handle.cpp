@@ -9,6 +9,7 @@
 
 #include "common/host_memory.h"
 #include "saving.h"
+#include "scope.h"
 
 namespace fusemat {
 namespace {
@@ -24,7 +25,9 @@ R_altrep_class_t class_of(DType type) {
 }
 
 void finalize(SEXP pointer) {
-  delete static_cast<Handle*>(R_ExternalPtrAddr(pointer));
+  auto* handle = static_cast<Handle*>(R_ExternalPtrAddr(pointer));
+  leave_scopes(handle);
+  delete handle;
   R_ClearExternalPtr(pointer);
 }
 
@@ -123,7 +126,7 @@ DType host_type_of(DType type) { return is_real(type) ? DType::float64 : type; }
 SEXP new_altrep(Handle handle, SEXP host_copy) {
   const R_altrep_class_t type = class_of(handle.type);
   auto owned = std::make_unique<Handle>(std::move(handle));
-  return r::protect([&] {
+  SEXP result = r::protect([&] {
     SEXP pointer = PROTECT(R_MakeExternalPtr(nullptr, R_NilValue, R_NilValue));
     R_RegisterCFinalizerEx(pointer, finalize, FALSE);
     R_SetExternalPtrAddr(pointer, owned.release());
@@ -131,6 +134,8 @@ SEXP new_altrep(Handle handle, SEXP host_copy) {
     UNPROTECT(1);
     return x;
   });
+  enter_scope(&handle_of(result));
+  return result;
 }
 
 SEXP new_altrep(const Array& x) {

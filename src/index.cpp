@@ -13,12 +13,6 @@ namespace {
 // Up to this length, going through an index in R's memory is quicker than waiting for a GPU.
 constexpr Index short_index = 1 << 13;
 
-DType own_type(SEXP x) {
-  return TYPEOF(x) == REALSXP  ? DType::float64
-         : TYPEOF(x) == INTSXP ? DType::int32
-                               : DType::logical;
-}
-
 // Whole numbers at even steps.
 struct Run {
   double first, step;

@@ -36,6 +36,8 @@ r_packages() {
 need_r() {
   local packages
   mapfile -t packages < <(r_packages r-cran- "$1")
+  # Rmpi opens libmpi.so by that name, which only the development package has.
+  [[ ${packages[*]} != *rmpi* ]] || packages+=(libopenmpi-dev openmpi-bin)
   need_debian r-base-dev libopenblas-dev ccache ocl-icd-opencl-dev pocl-opencl-icd \
     "${packages[@]}" "${@:2}"
 }

@@ -18,10 +18,15 @@ format_ratio <- function(ratio) {
 format_ms <- function(ms) ifelse(is.na(ms), "failed", trimws(formatC(ms, 3, format = "fg")))
 
 # One line of the table. A target is undecided while a peer that it names has no time.
-summarise_row <- function(row, records) {
+summarise_row <- function(id, row, all_records) {
+  records <- all_records[all_records$id == id, ]
   ours <- records[records$by == "fusemat", ][1, ]
   others <- records[records$by != "fusemat", ]
   peers <- stats::setNames(others$ms, others$by)
+  if (!is.null(row$slower_of)) {
+    timed <- all_records[all_records$by == "fusemat", ]
+    peers["slower"] <- max(timed$ms[match(row$slower_of, timed$id)])
+  }
 
   groups <- if (is.null(row$targets)) "best" else names(row$targets)
   ratios <- vapply(groups, function(group) {
@@ -48,7 +53,7 @@ summarise_row <- function(row, records) {
 
 summarise <- function(rows, records) {
   ids <- intersect(names(rows), records$id)
-  lines <- lapply(ids, function(id) summarise_row(rows[[id]], records[records$id == id, ]))
+  lines <- lapply(ids, function(id) summarise_row(id, rows[[id]], records))
   cbind(id = ids, do.call(rbind, lines))
 }
 

@@ -2,12 +2,13 @@
 
 # `inputs()` returns the arguments of `run`. `targets` holds the least ratio of a peer's time to
 # ours, named "best", "eager", "jit" or after one peer. `max_collecting` bounds the share of the
-# time that goes to collecting garbage, and `max_ms` the time itself.
+# time that goes to collecting garbage, and `max_ms` the time itself. The slowest of the rows that
+# `slower_of` names stands as a peer called "slower".
 bench_row <- function(id, label, inputs, run, targets = NULL, max_collecting = NULL,
-                      max_ms = NULL) {
+                      max_ms = NULL, slower_of = NULL) {
   list(
     id = id, label = label, inputs = inputs, run = run, targets = targets,
-    max_collecting = max_collecting, max_ms = max_ms
+    max_collecting = max_collecting, max_ms = max_ms, slower_of = slower_of
   )
 }
 

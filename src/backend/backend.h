@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -88,6 +89,9 @@ class Backend {
   // host memory is no longer needed.
   virtual void upload(const void* from, DType from_type, const View& to) = 0;
   virtual void download(const View& from, void* to, DType to_type) = 0;
+  // Starts to copy a block of host memory to a dense view, beside the work that is queued after
+  // it. Neither may be touched or released before the returned function has been called.
+  virtual std::function<void()> upload_ahead(const View& from, const View& to) = 0;
   virtual void synchronize() = 0;
   // One number that programs can write and the host can read after a wait, which saves a copy.
   virtual double* mailbox() = 0;

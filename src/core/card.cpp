@@ -135,6 +135,12 @@ void Card::upload(const void* from, DType from_type, const View& to) {
   statistics_.bytes_from_r += bytes_of(from_type, to.size());
 }
 
+std::function<void()> Card::upload_ahead(const View& from, const View& to) {
+  statistics_.bytes_from_r += bytes_of(from.type, to.size());
+  if (to.size() == 0) return [] {};
+  return backend().upload_ahead(from, to);
+}
+
 void Card::download(const View& from, void* to, DType to_type) {
   collect_while_busy();
   if (from.size() > 0) backend().download(from, to, to_type);

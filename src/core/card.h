@@ -65,6 +65,7 @@ class Card final : public Allocator {
   // The counted crossings between R and the card.
   void upload(const void* from, DType from_type, const View& to);
   void download(const View& from, void* to, DType to_type);
+  std::function<void()> upload_ahead(const View& from, const View& to);
   double read_mailbox();
   void synchronize();
 

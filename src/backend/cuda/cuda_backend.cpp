@@ -53,6 +53,9 @@ class CudaBackend final : public Backend {
   void download(const View& from, void* to, DType to_type) override {
     transfers_.download(from, to, to_type);
   }
+  std::function<void()> upload_ahead(const View& from, const View& to) override {
+    return transfers_.upload_ahead(from, to);
+  }
   void synchronize() override { context_.synchronize(); }
   double* mailbox() override { return static_cast<double*>(mailbox_.get()); }
   Flags take_flags() override { return runner_.take_flags(); }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "backend/packing.h"
 #include "common/host_memory.h"
 #include "common/threads.h"
 
@@ -18,20 +19,20 @@ constexpr int most_lanes = 16;
 // The driver puts an upload this small straight into the stream, without waiting.
 constexpr std::size_t inline_bytes = 64 << 10;
 
+int usable_lanes() { return std::min(most_lanes, thread_limit()); }
+
 }  // namespace
 
 // One copy, cut into chunks that the lanes take in turn.
 class Transfers::Job {
  public:
   // The first chunk is short by `lead` elements.
-  Job(Transfers& transfers, const View& view, Index lead = 0)
+  Job(Transfers& transfers, const View& view, Index threads, Index lead = 0)
       : transfers_(transfers), count_(view.size()) {
     const auto bytes = static_cast<Index>(bytes_of(view.type, count_));
-    const Index threads = std::min(most_lanes, thread_limit());
     chunk_ = std::clamp(bytes / (2 * threads), least_chunk_bytes, slot_bytes) / size_of(view.type);
     lanes_ = static_cast<int>(std::min(threads, divide_up(count_, chunk_)));
     next_ = -(lead % chunk_);
-    transfers.open_lanes(lanes_);
   }
 
   // Runs body(lane, stream) on every lane, after the work already queued and before any to come.
@@ -39,6 +40,7 @@ class Transfers::Job {
   void run(const Body& body) {
     Context& context = transfers_.context_;
     cudaEvent_t ready = transfers_.ready_.get();
+    open_lanes(transfers_.lanes_, lanes_);
     if (lanes_ == 1) {
       body(transfers_.lanes_[0], context.stream());
       return check(status_);
@@ -52,6 +54,29 @@ class Transfers::Job {
       note(cudaStreamWaitEvent(context.stream(), lane.slots[lane.turn].done.get()));
     });
     check(status_);
+  }
+
+  // Uploads on the background lanes once `ready` has happened, and waits for the end.
+  void run_in_background(cudaEvent_t ready, const View& from, const View& to) {
+    parallel_for(lanes_, lanes_, [&](Index number, int) {
+      Lane& lane = transfers_.background_lanes_[number];
+      note(cudaSetDevice(transfers_.context_.device()));
+      note(cudaStreamWaitEvent(lane.stream.get(), ready));
+      send(lane, lane.stream.get(), from, to);
+      note(cudaStreamSynchronize(lane.stream.get()));
+    });
+  }
+
+  // One lane's share of an upload.
+  void send(Lane& lane, cudaStream_t stream, const View& from, const View& to) {
+    for (Chunk chunk = take(); chunk.count > 0; chunk = take()) {
+      Slot& slot = lane.next_slot();
+      note(cudaEventSynchronize(slot.done.get()));
+      pack(from, chunk.first, chunk.count, slot.memory, to.type);
+      note(cudaMemcpyAsync(element(to.data, to.type, chunk.first), slot.memory,
+                           bytes_of(to.type, chunk.count), cudaMemcpyHostToDevice, stream));
+      note(cudaEventRecord(slot.done.get(), stream));
+    }
   }
 
   struct Chunk {
@@ -70,6 +95,7 @@ class Transfers::Job {
   void note(cudaError_t status) {
     if (status != cudaSuccess) status_ = status;
   }
+  cudaError_t status() const { return status_; }
 
  private:
   Transfers& transfers_;
@@ -79,13 +105,13 @@ class Transfers::Job {
   std::atomic<cudaError_t> status_ = cudaSuccess;
 };
 
-void Transfers::open_lanes(int count) {
-  while (static_cast<int>(lanes_.size()) < count) {
+void Transfers::open_lanes(std::vector<Lane>& lanes, int count) {
+  while (static_cast<int>(lanes.size()) < count) {
     Pinned memory = make_pinned(2 * slot_bytes);
     char* first = static_cast<char*>(memory.get());
-    lanes_.push_back({make_stream(),
-                      std::move(memory),
-                      {{first, make_event()}, {first + slot_bytes, make_event()}}});
+    lanes.push_back({make_stream(),
+                     std::move(memory),
+                     {{first, make_event()}, {first + slot_bytes, make_event()}}});
   }
 }
 
@@ -94,24 +120,35 @@ void Transfers::upload(const void* from, DType from_type, const View& to) {
   if (bytes <= inline_bytes && from_type == to.type) {
     return check(cudaMemcpyAsync(to.data, from, bytes, cudaMemcpyHostToDevice, context_.stream()));
   }
-  Job job(*this, to);
+  Job job(*this, to, usable_lanes());
   job.run([&](Lane& lane, cudaStream_t stream) {
-    for (Job::Chunk chunk = job.take(); chunk.count > 0; chunk = job.take()) {
-      Slot& slot = lane.next_slot();
-      job.note(cudaEventSynchronize(slot.done.get()));
-      copy_converting(element(from, from_type, chunk.first), from_type, slot.memory, to.type,
-                      chunk.count);
-      job.note(cudaMemcpyAsync(element(to.data, to.type, chunk.first), slot.memory,
-                               bytes_of(to.type, chunk.count), cudaMemcpyHostToDevice, stream));
-      job.note(cudaEventRecord(slot.done.get(), stream));
-    }
+    job.send(lane, stream, column_at(from, from_type, to.size()), to);
   });
+}
+
+std::function<void()> Transfers::upload_ahead(const View& from, const View& to) {
+  if (!worker_) {
+    // R needs a core meanwhile, to keep the GPU busy.
+    open_lanes(background_lanes_, std::clamp(thread_limit() - 2, 1, most_lanes));
+    worker_ = std::make_unique<Worker>();
+  }
+  // Work that is already queued may still be using the memory that the pool has given `to`.
+  const std::shared_ptr<CUevent_st> ready = make_event();
+  check(cudaEventRecord(ready.get(), context_.stream()));
+  const auto job = std::make_shared<Job>(*this, to, static_cast<Index>(background_lanes_.size()));
+  const std::shared_future<void> done = worker_->post(
+      [job, event = ready.get(), from, to] { job->run_in_background(event, from, to); });
+  // Holding `ready` here has it destroyed by this thread, and not by the worker.
+  return [job, done, ready] {
+    done.wait();
+    check(job->status());
+  };
 }
 
 void Transfers::download(const View& from, void* to, DType to_type) {
   // Two threads that meet in a fresh huge page would both have the system clear one.
   const auto into_page = static_cast<Index>(reinterpret_cast<std::uintptr_t>(to) % slot_bytes);
-  Job job(*this, from,
+  Job job(*this, from, usable_lanes(),
           from.size() * size_of(to_type) > slot_bytes ? into_page / size_of(to_type) : 0);
   job.run([&](Lane& lane, cudaStream_t stream) {
     // Each round asks for the next chunk, then empties the one before it.

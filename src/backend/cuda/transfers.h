@@ -5,9 +5,12 @@
 // other.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <vector>
 
 #include "backend/cuda/context.h"
+#include "common/worker.h"
 
 namespace fusemat::cuda {
 
@@ -17,6 +20,7 @@ class Transfers {
 
   void upload(const void* from, DType from_type, const View& to);
   void download(const View& from, void* to, DType to_type);
+  std::function<void()> upload_ahead(const View& from, const View& to);
 
  private:
   struct Slot {
@@ -33,11 +37,14 @@ class Transfers {
   };
   class Job;
 
-  void open_lanes(int count);
+  static void open_lanes(std::vector<Lane>& lanes, int count);
 
   Context& context_;
   Event ready_;
   std::vector<Lane> lanes_;
+  // Only the worker uses these lanes, so R can copy through the others meanwhile.
+  std::vector<Lane> background_lanes_;
+  std::unique_ptr<Worker> worker_;
 };
 
 }  // namespace fusemat::cuda

@@ -12,7 +12,7 @@
 #include "backend/host/opencl.h"
 #include "backend/host/pool.h"
 #include "backend/host/solver.h"
-#include "common/host_memory.h"
+#include "backend/packing.h"
 #include "common/threads.h"
 
 namespace fusemat::host {
@@ -22,12 +22,12 @@ std::size_t pages_as_bytes(int kind) {
   return static_cast<std::size_t>(sysconf(kind)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
 }
 
-void copy_in_parallel(const void* from, DType from_type, void* to, DType to_type, Index count) {
+void copy_in_parallel(const View& from, void* to, DType to_type) {
+  const Index count = from.size();
   constexpr Index chunk = 1 << 18;
   parallel_for(divide_up(count, chunk), thread_limit(), [&](Index task, int) {
     const Index first = task * chunk;
-    copy_converting(element(from, from_type, first), from_type, element(to, to_type, first),
-                    to_type, std::min(chunk, count - first));
+    pack(from, first, std::min(chunk, count - first), element(to, to_type, first), to_type);
   });
 }
 
@@ -49,10 +49,15 @@ class HostBackend final : public Backend {
   std::size_t free_bytes() override { return pages_as_bytes(_SC_AVPHYS_PAGES); }
 
   void upload(const void* from, DType from_type, const View& to) override {
-    copy_in_parallel(from, from_type, to.data, to.type, to.size());
+    copy_in_parallel(column_at(from, from_type, to.size()), to.data, to.type);
   }
   void download(const View& from, void* to, DType to_type) override {
-    copy_in_parallel(from.data, from.type, to, to_type, from.size());
+    copy_in_parallel(column_at(from.data, from.type, from.size()), to, to_type);
+  }
+  // The threads that would copy are the ones that compute, so there is nothing to overlap.
+  std::function<void()> upload_ahead(const View& from, const View& to) override {
+    copy_in_parallel(from, to.data, to.type);
+    return [] {};
   }
   void synchronize() override {}
   double* mailbox() override { return &mailbox_; }
