@@ -34,6 +34,8 @@ struct SvdViews {
   bool vectors() const { return u.data != nullptr; }
 };
 
+class Tridiagonal;
+
 class Solver {
  public:
   virtual ~Solver() = default;
@@ -55,6 +57,7 @@ class Solver {
 
   // Reads the lower triangle. Values ascend, and vectors replace a.
   virtual int syevd(const View& a, const View& values, bool vectors) = 0;
+  virtual Tridiagonal& tridiagonal() = 0;
   // `values` has a column of real parts and one of imaginary parts. `vectors` may have no data.
   virtual int geev(const View& a, const View& values, const View& vectors) = 0;
 

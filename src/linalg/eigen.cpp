@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "linalg/divide_conquer.h"
 #include "linalg/norm.h"
 #include "linalg/working.h"
 
@@ -17,6 +18,7 @@ void require_converged(int info) {
 // The libraries sort upward. Negating x on the way in saves reversing the vectors on the way out.
 Eigen symmetric_eigen(const Array& x, bool vectors) {
   require_square(x, "x");
+  if (auto parts = divide_and_conquer(x, vectors)) return std::move(*parts);
   Card& card = x.card();
   const Index n = x.rows();
   ScaledCopy negated = scaled_copy(x * -1.0, "x");

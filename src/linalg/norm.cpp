@@ -34,6 +34,8 @@ Array lengths(const Array& x, Sink over) {
   return apply(Op::Sqrt, {reduce(squares(x), over, {Reducer::sum, false}, DType::float64)});
 }
 
+double rounding_level(const Array& x) { return (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type()); }
+
 double finite_size(const Array& x, const char* name) {
   const double largest = norm(x, Norm::largest);
   if (!is_finite(largest)) fail_not_finite(name);

@@ -13,6 +13,9 @@ double norm(const Array& x, Norm kind);
 // The Euclidean length of each column or row, in double. Squares must not overflow a double.
 Array lengths(const Array& x, Sink over);
 
+// The relative error that LAPACK's spectral decompositions of x stay within.
+double rounding_level(const Array& x);
+
 // The largest magnitude in x. Throws unless all are finite.
 double finite_size(const Array& x, const char* name);
 

@@ -15,8 +15,6 @@
 namespace fusemat::linalg {
 namespace {
 
-double rounding_level(const Array& x) { return (32 + 4 * std::sqrt(x.rows())) * epsilon(x.type()); }
-
 // Tests x v = u d, u' u = I and v' v = I on a random vector, at the accuracy LAPACK reaches.
 // Values alone must have the sum of squares that x has.
 bool is_accurate(const Array& x, const Svd& parts) {

@@ -6,6 +6,8 @@
 #include <cstdint>
 
 #include "backend/cuda/blas.h"
+#include "backend/cuda/tridiagonal.h"
+#include "backend/tridiagonal.h"
 #include "common/error.h"
 
 namespace fusemat::cuda {
@@ -108,6 +110,11 @@ class CudaSolver final : public Solver {
     return call(cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, job_of(vectors),
                 CUBLAS_FILL_MODE_LOWER, a.rows, type_of(a), a.data, a.ld, type_of(a), values.data,
                 type_of(a));
+  }
+
+  Tridiagonal& tridiagonal() override {
+    if (!tridiagonal_) tridiagonal_ = make_tridiagonal(context_);
+    return *tridiagonal_;
   }
 
   int geev([[maybe_unused]] const View& a, [[maybe_unused]] const View& values,
@@ -224,6 +231,7 @@ class CudaSolver final : public Solver {
   Context& context_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> handle_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> parameters_;
+  std::unique_ptr<Tridiagonal> tridiagonal_;
 };
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "backend/host/fortran.h"
+#include "backend/host/tridiagonal.h"
+#include "backend/tridiagonal.h"
 #include "common/error.h"
 
 // After fortran.h, which sets how strings are passed.
@@ -123,6 +125,8 @@ class HostSolver final : public Solver {
     });
   }
 
+  Tridiagonal& tridiagonal() override { return *tridiagonal_; }
+
   int geev(const View& view, const View& values, const View& vectors) override {
     return in_place(view, [&](auto zero, auto& a, int* info) {
       using T = decltype(zero);
@@ -204,6 +208,7 @@ class HostSolver final : public Solver {
   }
 
   Backend& backend_;
+  std::unique_ptr<Tridiagonal> tridiagonal_ = make_tridiagonal();
 };
 
 }  // namespace
