@@ -65,6 +65,10 @@ cpp_dist <- function(x, method, power, model) {
     .Call(`_fusemat_cpp_dist`, x, method, power, model)
 }
 
+cpp_unpack_dist <- function(x, size) {
+    .Call(`_fusemat_cpp_unpack_dist`, x, size)
+}
+
 cpp_cross_dist <- function(x, y, method, power) {
     .Call(`_fusemat_cpp_cross_dist`, x, y, method, power)
 }

@@ -14,7 +14,10 @@
 #' as.matrix(x / 2)
 #' as.vector(x)
 #' @export
-as.matrix.gpuarray <- function(x, ...) as.matrix(plain(converting(x, "as.matrix")), ...)
+as.matrix.gpuarray <- function(x, ...) {
+  converting(x, "as.matrix", sys.parent())
+  as.matrix(plain(square_if_dist(x)), ...)
+}
 
 #' @rdname as.matrix.gpuarray
 #' @export

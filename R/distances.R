@@ -42,7 +42,7 @@ dist <- function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
     return(`attr<-`(stats::dist(x, method, diag, upper, p), "call", call))
   }
   method <- check_metric(method, c(card_metrics, "canberra", "binary"))
-  if (!method %in% card_metrics || !cpp_is_operand(x) || inherits(x, "dist")) {
+  if (!method %in% card_metrics || !cpp_is_operand(x)) {
     copy <- fall_back(x, paste0("dist(method = \"", method, "\")"))
     return(`attr<-`(stats::dist(copy, method, diag, upper, p), "call", call))
   }
@@ -117,9 +117,19 @@ check_power <- function(p, method) {
   power
 }
 
+# The square matrix of distances that are on a card. Anything else passes through.
+square_if_dist <- function(x) {
+  if (!inherits(x, "dist") || !cpp_is_resident(x)) {
+    return(x)
+  }
+  size <- check_extent(attr(x, "Size"), name = "Size")
+  labels <- if (is.null(attr(x, "Labels"))) seq_len(size) else attr(x, "Labels")
+  shaped(cpp_unpack_dist(x, size), c(size, size), list(labels, labels))
+}
+
 # x as a matrix. Anything else is one column, as for as.matrix().
 as_points <- function(x) {
-  x <- as_operand(as_value(x))
+  x <- as_operand(square_if_dist(as_value(x)))
   if (is.matrix(x)) {
     return(x)
   }

@@ -171,6 +171,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_unpack_dist
+SEXP cpp_unpack_dist(SEXP x, int size);
+RcppExport SEXP _fusemat_cpp_unpack_dist(SEXP xSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_unpack_dist(x, size));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_cross_dist
 SEXP cpp_cross_dist(SEXP x, SEXP y, const std::string& method, double power);
 RcppExport SEXP _fusemat_cpp_cross_dist(SEXP xSEXP, SEXP ySEXP, SEXP methodSEXP, SEXP powerSEXP) {
@@ -1421,6 +1432,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_concatenate", (DL_FUNC) &_fusemat_cpp_concatenate, 2},
     {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},
     {"_fusemat_cpp_dist", (DL_FUNC) &_fusemat_cpp_dist, 4},
+    {"_fusemat_cpp_unpack_dist", (DL_FUNC) &_fusemat_cpp_unpack_dist, 2},
     {"_fusemat_cpp_cross_dist", (DL_FUNC) &_fusemat_cpp_cross_dist, 4},
     {"_fusemat_cpp_nearest", (DL_FUNC) &_fusemat_cpp_nearest, 6},
     {"_fusemat_cpp_operator", (DL_FUNC) &_fusemat_cpp_operator, 3},

@@ -26,6 +26,9 @@ SEXP cpp_dist(SEXP x, const std::string& method, double power, SEXP model) {
 }
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_unpack_dist(SEXP x, int size) { return to_matrix(linalg::unpacked(as_array(x), size)); }
+
+// [[Rcpp::export(rng = false)]]
 SEXP cpp_cross_dist(SEXP x, SEXP y, const std::string& method, double power) {
   const std::vector<Array> points = as_arrays({x, y});
   return to_matrix(linalg::distances_between(points[0], points[1], measure_named(method, power)));

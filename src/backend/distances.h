@@ -101,16 +101,10 @@ struct Candidates {
   Marks marks;
   Index first_query;  // What the first query is called, if the queries are references; else 0.
 
-  // The neighbour that a reference would be, or none if that shows without measuring.
-  template <class T>
-  FUSEMAT_INLINE Neighbour examine(const Pairs& pairs, Index query, Index reference,
-                                   const Neighbour& last) const {
-    const int index = indices[reference];
+  // False if it shows without measuring that the reference with this index cannot enter.
+  FUSEMAT_INLINE bool may_enter(int index, Index query, const Neighbour& last) const {
     const bool is_self = first_query != 0 && index == first_query + query;
-    if (is_self || !Neighbour{0, index}.precedes(last)) return Neighbour::none();
-    return {exact_distance(pairs.measure, point_at<T>(columns, reference, true),
-                           point_at<T>(pairs.y, query), static_cast<int>(pairs.y.cols)),
-            index};
+    return !is_self && Neighbour{0, index}.precedes(last);
   }
 };
 

@@ -39,39 +39,66 @@ FUSEMAT_CALL double raised(double x, double power) {
   return result;
 }
 
+// The total with one more difference, which is not missing. A maximum ignores one that is.
 template <Metric metric, class T>
-FUSEMAT_INLINE double distance_by(const Measure& measure, Point<T> x, Point<T> y, int width) {
-  double total = 0;
-  int present = 0;
-#ifdef __CUDA_ARCH__
-#pragma unroll(metric == Metric::minkowski ? 1 : 8)
-#endif
-  for (int k = 0; k < width; ++k) {
-    const double difference = fabs(x[k] - y[k]);
-    const bool counts = !is_missing(difference);
-    const double gap = counts ? difference : 0;
-    present += counts ? 1 : 0;
-    if constexpr (metric == Metric::euclidean) total += gap * gap;
-    if constexpr (metric == Metric::manhattan) total += gap;
-    if constexpr (metric == Metric::maximum) total = gap > total ? gap : total;
-    if constexpr (metric == Metric::minkowski) total += raised(gap, measure.power);
-  }
-  if (present == 0) return na<double>();
-  if (metric != Metric::maximum && present < width) total /= static_cast<double>(present) / width;
-  if constexpr (metric == Metric::minkowski) return raised(total, 1 / measure.power);
-  return measure.takes_square_root() ? sqrt(total) : total;
+FUSEMAT_INLINE T with_gap(T total, T gap, [[maybe_unused]] double power = 0) {
+  if constexpr (metric == Metric::euclidean) return total + gap * gap;
+  if constexpr (metric == Metric::manhattan) return total + fabs(gap);
+  if constexpr (metric == Metric::maximum) return fabs(gap) > total ? fabs(gap) : total;
+  if constexpr (metric == Metric::minkowski) return total + raised(fabs(gap), power);
+}
+
+// A sum over the columns that are present, scaled up to all of them.
+FUSEMAT_INLINE double completed(double total, int present, int width) {
+  if (present == width) return total;
+  return present == 0 ? na<double>() : total / (static_cast<double>(present) / width);
 }
 
 // The definition, with stats::dist()'s rules: a column whose difference is missing is left out, and
 // the sum is scaled up for it. It works in double, column after column, on every card.
+class Tally {
+ public:
+  // Adds the differences gap(0) ... gap(count - 1).
+  template <class Gap>
+  FUSEMAT_INLINE void add(const Measure& measure, int count, const Gap& gap) {
+    switch (measure.metric) {
+      case Metric::euclidean: return add_by<Metric::euclidean>(measure, count, gap);
+      case Metric::manhattan: return add_by<Metric::manhattan>(measure, count, gap);
+      case Metric::maximum: return add_by<Metric::maximum>(measure, count, gap);
+      default: return add_by<Metric::minkowski>(measure, count, gap);
+    }
+  }
+
+  FUSEMAT_INLINE double distance(const Measure& measure, int width) const {
+    if (present_ == 0) return na<double>();
+    if (measure.metric == Metric::maximum) return total_;
+    const double total = completed(total_, present_, width);
+    if (measure.metric == Metric::minkowski) return raised(total, 1 / measure.power);
+    return measure.takes_square_root() ? sqrt(total) : total;
+  }
+
+ private:
+  template <Metric metric, class Gap>
+  FUSEMAT_INLINE void add_by(const Measure& measure, int count, const Gap& gap) {
+#ifdef __CUDA_ARCH__
+#pragma unroll(metric == Metric::minkowski ? 1 : 8)
+#endif
+    for (int k = 0; k < count; ++k) {
+      const double next = gap(k);
+      present_ += is_missing(next) ? 0 : 1;
+      total_ = with_gap<metric>(total_, is_missing(next) ? 0 : next, measure.power);
+    }
+  }
+
+  double total_ = 0;
+  int present_ = 0;
+};
+
 template <class T>
 FUSEMAT_INLINE double exact_distance(const Measure& measure, Point<T> x, Point<T> y, int width) {
-  switch (measure.metric) {
-    case Metric::euclidean: return distance_by<Metric::euclidean>(measure, x, y, width);
-    case Metric::manhattan: return distance_by<Metric::manhattan>(measure, x, y, width);
-    case Metric::maximum: return distance_by<Metric::maximum>(measure, x, y, width);
-    default: return distance_by<Metric::minkowski>(measure, x, y, width);
-  }
+  Tally tally;
+  tally.add(measure, width, [&](int k) { return x[k] - y[k]; });
+  return tally.distance(measure, width);
 }
 
 // A sum over `width` columns in T, before any root, that no pair within `distance` can exceed.
@@ -84,10 +111,14 @@ FUSEMAT_INLINE T largest_total(const Measure& measure, double distance, Index wi
   return static_cast<T>(total * (1 + terms * rounding) + terms * underflow);
 }
 
+constexpr double least_uncancelled = 1.0 / 16;
+
 // |x|^2 + |y|^2 - 2 x'y, or NaN if more than four bits cancel or it is near the ends of the range.
 FUSEMAT_INLINE double square_from_product(double norms, double product) {
   const double square = norms - 2 * product;
-  return square >= norms / 16 && norms > 0x1p-900 && norms < 0x1p900 ? square : not_a_number();
+  return square >= norms * least_uncancelled && norms > 0x1p-900 && norms < 0x1p900
+             ? square
+             : not_a_number();
 }
 
 // The bounds of a screen. With a and b a query and a reference less the centre, rounded to float,

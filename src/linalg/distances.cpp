@@ -21,9 +21,11 @@ bool products_pay(const PointSets& sets) {
   const Properties& card = sets.card().properties();
   const bool is_float = sets.x.type() == DType::float32;
   const bool has_quick_doubles = card.bytes_per_addition < 1;
-  const Index narrowest = card.is_host() ? 48 : is_float ? 160 : 64;
+  const Index narrowest = card.is_host() ? 48 : is_float ? 96 : 64;
+  // A few wide points make too few tiles to keep a card busy.
+  const Index fewest = sets.x.cols() >= 1024 ? 32 : 128;
   return (card.is_host() || has_quick_doubles) && sets.x.cols() >= narrowest &&
-         std::min(sets.x.rows(), sets.y.rows()) >= 128;
+         std::min(sets.x.rows(), sets.y.rows()) >= fewest;
 }
 
 // The means, rounded to a few bits of each column's spread. So whole numbers keep exact products,
@@ -33,7 +35,8 @@ Array coarse_centre(const Array& x) {
   const Array gaps = magnitude(cast(x, DType::float64) - repeat_as_rows(mean, x.rows()));
   const Array spread = centre_of(gaps, DType::float64);
   const Array exponent = apply(Op::Floor, {apply(Op::Log2, {spread})}) - constant_like(mean, 3);
-  const Array step = apply(Op::Power, {constant_like(mean, 2), exponent});
+  // A GPU's pow() may miss a power of two by a bit, which float drops.
+  const Array step = cast(apply(Op::Power, {constant_like(mean, 2), exponent}), DType::float32);
   const Array rounded = apply(Op::Floor, {mean / step}) * step;
   return snapshot(where(apply(Op::IsFinite, {rounded}), rounded, mean));
 }
@@ -46,6 +49,26 @@ struct CentredPoints {
 
   Array points, norms;
 };
+
+// A tile in which any product cancels is measured from differences after all. Whether that would be
+// most of them, as with clustered points, going by a sample. Waits for the card.
+bool mostly_cancel(const PointSets& sets) {
+  // Rows at even steps, from the first or halfway between those.
+  const auto sample = [](const Array& x, Index half) {
+    const Index count = std::min<Index>(128, x.rows() / 2);
+    const Index step = x.rows() / count;
+    return window(x, {{count, x.cols()}, {half * step / 2, step, x.rows()}});
+  };
+  const Array first = sample(sets.x, 0);
+  const Array centre = centre_of(first, DType::float64);
+  const CentredPoints x(first, centre);
+  const CentredPoints y(sample(sets.y, 1), centre);
+  const Array cross = product(x.points, transpose(y.points));
+  const Array norms = repeat_as_rows(y.norms, cross.rows()) + x.norms;
+  const Array sound = apply(Op::GreaterEqual, {norms - cross * 2, norms * least_uncancelled});
+  const double count = reduce_to_scalar(sound, Reducer::sum, true);
+  return static_cast<double>(cross.size()) - count > 2;
+}
 
 // The part of the job that lies in `count` columns of the table.
 struct Slice {
@@ -68,7 +91,7 @@ void measure_by_products(const PointSets& sets, const Table& table, Index cols) 
   const Array centre = coarse_centre(sets.x);
   const CentredPoints x(sets.x, centre);
   const CentredPoints y = table.packed ? x : CentredPoints(sets.y, centre);
-  const Index each = rows_per_step(card, sets.pairs, 8.0 * static_cast<double>(table.rows));
+  const Index each = rows_per_step(card, sets.pairs, 8.0 * static_cast<double>(table.rows), true);
   const Dense cross(card, DType::float64, {table.rows, std::min(each, cols)});
   in_steps(card, cols, each, [&](Index first, Index count) {
     const Slice slice(sets.pairs, table, first, count);
@@ -90,7 +113,7 @@ Array measure_all(const PointSets& sets, Shape shape, bool packed) {
   const Table table{result.view().data, type, sets.x.rows(), packed};
   const Index cols = sets.y.rows() - (packed ? 1 : 0);
   if (sets.pairs.measure.metric == Metric::euclidean && !sets.pairs.literal &&
-      take_path("distance_products", products_pay(sets))) {
+      take_path("distance_products", products_pay(sets) && !mostly_cancel(sets))) {
     measure_by_products(sets, table, cols);
   } else {
     in_steps(card, cols, rows_per_step(card, sets.pairs), [&](Index first, Index count) {
@@ -124,12 +147,12 @@ Array centre_of(const Array& x, DType type) {
   return snapshot(where(apply(Op::IsFinite, {mean}), mean, constant_like(mean, 0)));
 }
 
-Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row) {
+Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row, bool by_products) {
   if (take_path("small_blocks", false)) return 37;
-  // A pair costs about as much as eight of its terms, and a power as 64.
-  const double cost = pairs.measure.metric == Metric::minkowski ? 64 : 1;
+  // A pair costs about as much as eight of its terms, a power as 64, and a product as 1/8.
+  const double cost = pairs.measure.metric == Metric::minkowski ? 64 : by_products ? 0.125 : 1;
   const double terms = cost * static_cast<double>(pairs.x.rows * (pairs.x.cols + 8));
-  const double most_terms = is_gpu(card) ? 0x1p38 : 0x1p33;
+  const double most_terms = is_gpu(card) ? 0x1p38 : 0x1p30 * card.properties().processors;
   const double most_bytes =
       std::min(is_gpu(card) ? 0x1p29 : 0x1p25, static_cast<double>(card.limit()) / 16);
   const auto rows = static_cast<Index>(
@@ -140,8 +163,24 @@ Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row) 
 
 Array distances_within(const Array& x, Measure measure) {
   const auto n = static_cast<double>(x.rows());
-  const Shape shape = checked_shape(n * (n - 1) / 2 + 0.0, 1);
+  const Shape shape = checked_shape(n * (n - 1) / 2, 1);
   return measure_all({x, x, measure}, shape, true);
+}
+
+Array unpacked(const Array& triangle, Index order) {
+  const auto n = static_cast<double>(order);
+  const Shape shape = checked_shape(n, n);
+  if (triangle.size() != order * (order - 1) / 2) {
+    fail(Error::shape, triangle.size(), " distances do not belong to ", order, " points");
+  }
+  const Array row = row_numbers(triangle.card(), shape);
+  const Array col = col_numbers(triangle.card(), shape);
+  const Array low = apply(Op::Smaller, {row, col});
+  const Array place =
+      low * (constant_like(low, 2 * n - 3) - low) * 0.5 + apply(Op::Larger, {row, col});
+  const Array values =
+      gather(as_real(triangle).reshaped({triangle.size(), 1}), place, constant_like(low, 1));
+  return where(apply(Op::Equal, {row, col}), constant_like(values, 0), values);
 }
 
 Array distances_between(const Array& x, const Array& y, Measure measure) {

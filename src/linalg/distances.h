@@ -11,6 +11,9 @@ namespace fusemat::linalg {
 // The lower triangle, packed column after column.
 Array distances_within(const Array& x, Measure measure);
 
+// The symmetric matrix of such a triangle, with zeros on its diagonal. It stays pending.
+Array unpacked(const Array& triangle, Index order);
+
 // A row for each row of x, and a column for each row of y.
 Array distances_between(const Array& x, const Array& y, Measure measure);
 
@@ -36,7 +39,8 @@ Array centre_of(const Array& x, DType type);
 
 // How many rows of y to take at a time, so that an interrupt is seen soon and each step needs
 // little memory.
-Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row = 0);
+Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row = 0,
+                    bool by_products = false);
 
 // Calls body(first, count) for each step. Between them it waits, and looks for an interrupt.
 template <class Body>

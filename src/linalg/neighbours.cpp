@@ -11,7 +11,7 @@
 namespace fusemat::linalg {
 namespace {
 
-constexpr Index growth = 4;
+constexpr Index growth = 3;
 constexpr Index largest_round = 1 << 16;
 // Measuring a marked pair costs about as much as marking this many from their differences.
 constexpr double measuring_cost = 32;
@@ -72,16 +72,16 @@ Neighbours find_closest(const PointSets& sets, bool wants_distances) {
   Dense indices(card, DType::int32, {sets.y.rows(), 1});
   Dense distances(card, DType::float64, {measures ? sets.y.rows() : 0, 1});
   const auto bytes = static_cast<double>(MarkBuffer::bytes_per_query(count));
-  in_steps(card, sets.y.rows(), rows_per_step(card, sets.pairs, bytes),
-           [&](Index first, Index rows) {
-             Pairs pairs = sets.pairs;
-             pairs.y = row_block(pairs.y, first, rows);
-             const MarkBuffer buffer(card, count, screens ? rows : 0);
-             if (screens) backend.screen(pairs, centre.view().data, {}, buffer.marks());
-             backend.closest(pairs, buffer.marks(),
-                             {measures ? distances.view().as<double>() + first : nullptr,
-                              indices.view().as<int>() + first, 1});
-           });
+  const Index each = rows_per_step(card, sets.pairs, bytes, screens);
+  in_steps(card, sets.y.rows(), each, [&](Index first, Index rows) {
+    Pairs pairs = sets.pairs;
+    pairs.y = row_block(pairs.y, first, rows);
+    const MarkBuffer buffer(card, count, screens ? rows : 0);
+    if (screens) backend.screen(pairs, centre.view().data, {}, buffer.marks());
+    backend.closest(pairs, buffer.marks(),
+                    {measures ? distances.view().as<double>() + first : nullptr,
+                     indices.view().as<int>() + first, 1});
+  });
   return {std::move(indices).finish(), cast(std::move(distances).finish(), sets.x.type())};
 }
 
@@ -131,7 +131,7 @@ class Rounds {
     if (!marks) return;
 
     Marking marking = sets_.pairs.literal ? Marking::literal : Marking::differences;
-    if (may_screen(sets_, sets_.x.cols() >= 8 && !sets_.pairs.literal)) {
+    if (may_screen(sets_, !sets_.pairs.literal)) {
       marking = Marking::screen;
       centre_ = centre_of(sets_.x, sets_.x.type());
     }
@@ -171,21 +171,21 @@ class Rounds {
     pairs.x = row_block(references_.view(), start, size);
     pairs.literal = marking == Marking::literal;
     const auto bytes = static_cast<double>(MarkBuffer::bytes_per_query(size));
-    in_steps(card_, sets_.y.rows(), rows_per_step(card_, pairs, bytes),
-             [&](Index first, Index rows) {
-               pairs.y = row_block(sets_.pairs.y, first, rows);
-               const Ranking ranking = rankings_.from(first);
-               const MarkBuffer buffer(card_, size, marking == Marking::everything ? 0 : rows);
-               if (marking == Marking::screen) {
-                 backend.screen(pairs, centre_.view().data, ranking, buffer.marks());
-               } else if (marking != Marking::everything) {
-                 backend.mark(pairs, ranking, buffer.marks());
-               }
-               const Candidates candidates{columns_.view().block(0, start, pairs.x.cols, size),
-                                           indices_.view().as<int>() + start, buffer.marks(),
-                                           search_.skips_self ? first + 1 : 0};
-               backend.refine(pairs, candidates, ranking, counts_.view().as<int>() + first);
-             });
+    const Index each = rows_per_step(card_, pairs, bytes, marking == Marking::screen);
+    in_steps(card_, sets_.y.rows(), each, [&](Index first, Index rows) {
+      pairs.y = row_block(sets_.pairs.y, first, rows);
+      const Ranking ranking = rankings_.from(first);
+      const MarkBuffer buffer(card_, size, marking == Marking::everything ? 0 : rows);
+      if (marking == Marking::screen) {
+        backend.screen(pairs, centre_.view().data, ranking, buffer.marks());
+      } else if (marking != Marking::everything) {
+        backend.mark(pairs, ranking, buffer.marks());
+      }
+      const Candidates candidates{columns_.view().block(0, start, pairs.x.cols, size),
+                                  indices_.view().as<int>() + start, buffer.marks(),
+                                  search_.skips_self ? first + 1 : 0};
+      backend.refine(pairs, candidates, ranking, counts_.view().as<int>() + first);
+    });
   }
 
   // Waits for the card.
@@ -226,8 +226,8 @@ Neighbours nearest(const Array& references, const Array& queries, const Search& 
     return find_closest(sets, search.wants_distances);
   }
   Rankings rankings(card, search.k, queries.rows());
-  // Entering a neighbour in a ranking costs time in proportion to k.
-  if (take_path("neighbour_sort", search.k > 1024 || (search.k > 64 && 16 * search.k > count))) {
+  // A ranking costs time in proportion to k^2, and a sort to the number of references.
+  if (take_path("neighbour_sort", search.k > 64 && search.k * search.k > 16 * count)) {
     rank_by_sorting(sets, search, rankings);
   } else {
     Rounds(sets, search, rankings).run();

@@ -64,6 +64,12 @@ for_each_card(function(card) {
     }
   })
 
+  test_that("wide points choose their own way, clustered or not", {
+    for (x in hard_points(270, 100)[c("normal", "clusters", "missing")]) {
+      expect_same_numbers(dist(gpuarray(x)), stats::dist(x), 1e-13, NULL)
+    }
+  })
+
   test_that("whole numbers keep their ties through products, and a point is at 0 from itself", {
     local_paths(distance_sums = TRUE, distance_products = TRUE)
     x <- matrix(sample(0:2, 200 * 90, TRUE), 200)
@@ -112,6 +118,15 @@ for_each_card(function(card) {
       f <- function(x) eval(use, list(d = dist(x)), asNamespace("fusemat"))
       expect_like_base(f, x, tolerance = 1e-13, info = deparse(use))
     }
+  })
+
+  test_that("as.matrix() gives the square matrix of any number of points", {
+    for (rows in 0:3) {
+      expect_like_base(function(x) as.matrix(dist(x)), cbind(c(1, NA, 4)[seq_len(rows)]))
+    }
+    expect_like_base(function(x) dist(dist(x)), named(random_matrix(5, 2)), tolerance = 1e-14)
+    wrong <- `attr<-`(dist(gpuarray(1:4)), "Size", 5L)
+    expect_error(as.matrix(wrong), "5 points", class = "fusemat_shape_error")
   })
 
   test_that("functions for distances take the result", {

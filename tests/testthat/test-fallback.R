@@ -4,7 +4,7 @@ for_each_card(function(card) {
     for (x in list(gpuarray(m), gpumat(m))) {
       expect_error(base::svd(x), "base::svd\\(\\) has no card", class = "fusemat_fallback_error")
       expect_error(prcomp(x), "prcomp\\(\\) has no card", class = "fusemat_fallback_error")
-      expect_error(dist(x), class = "fusemat_fallback_error")
+      expect_error(stats::dist(x), class = "fusemat_fallback_error")
       expect_error(union(x, 1), class = "fusemat_fallback_error")
       expect_error(sapply(x, sqrt), class = "fusemat_fallback_error")
     }
@@ -48,7 +48,7 @@ test_that("compiled code that keeps writing to a value is heard each time", {
 
 test_that("complex numbers that base R has left the class on go to base R's methods", {
   m <- matrix(c(2, 1, 0, 1, 3, 1, 5, 2, 7), 3)
-  z <- fft(gpuarray(m, card = "host"))
+  z <- stats::fft(gpuarray(m, card = "host"))
   uses <- list(
     rowSums, colSums, rowMeans, colMeans, solve, diag, svd, eigen, qr, isSymmetric, rcond,
     function(x) solve(x, 1:3, tol = 0), function(x) scale(x, scale = FALSE),

@@ -35,7 +35,7 @@ squared_distances <- function(x, y) {
 for_each_card(function(card) {
   test_that("every search is exact on hard points", {
     for (type in names(precision)) {
-      points <- c(hard_points(300, 21, type), hard_points(140, 2, type))
+      points <- c(hard_points(300, 37, type), hard_points(140, 2, type))
       for (i in seq_along(points)) {
         distances <- `diag<-`(unname(as.matrix(stats::dist(points[[i]]))), NA)
         want <- reference_neighbours(distances, 5)
@@ -128,6 +128,18 @@ for_each_card(function(card) {
     x <- gpuarray(random_matrix(6000, 8))
     expect_lt(growth(card, "bytes_to_r", nearest_neighbours(x, 3)), 100)
     expect_lt(peak_memory(card, nearest_neighbours(x, 3)), 6000^2 * 8 / 16)
+  })
+
+  test_that("a long search can be stopped, and leaves the card usable", {
+    local_paths(small_blocks = TRUE)
+    x <- gpuarray(random_matrix(100000, 4))
+    search <- function() {
+      on.exit(setTimeLimit())
+      setTimeLimit(elapsed = 0.2)
+      nearest_neighbours(x, 2, method = "minkowski", p = 1.5)
+    }
+    expect_error(search(), "time limit")
+    expect_identical(back(nearest_neighbours(gpuarray(c(1, 5, 2)))$index), cbind(c(3L, 3L, 1L)))
   })
 
   test_that("names, types and empty shapes are kept", {

@@ -65,9 +65,7 @@ __device__ __forceinline__ void add_stage(Totals<T>& totals, const Stage<T>& sta
       for (int i = 0; i < thread_rows; ++i) {
         const T gap = x[i] - y;
         T& total = totals[j][i];
-        if constexpr (metric == Metric::euclidean) total = fma(gap, gap, total);
-        if constexpr (metric == Metric::manhattan) total += fabs(gap);
-        if constexpr (metric == Metric::maximum) total = fabs(gap) > total ? fabs(gap) : total;
+        total = metric == Metric::euclidean ? fma(gap, gap, total) : with_gap<metric>(total, gap);
       }
     }
   }

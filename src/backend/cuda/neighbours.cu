@@ -23,13 +23,47 @@ __device__ void insert(const Ranking& ranking, Index query, Neighbour newcomer) 
   }
 }
 
+// The distance to each lane's reference, or NA if that is -1. The lanes read one reference
+// together, 32 columns at a time, and each then adds up the differences of its own.
+template <class T>
+__device__ __forceinline__ double measure_together(const Pairs& pairs, const View& columns,
+                                                   Index query, int reference) {
+  __shared__ double all_gaps[warps][32][33];
+  auto& gaps = all_gaps[threadIdx.x / 32];
+  constexpr int batch = 8;
+  const int lane = threadIdx.x % 32;
+  const auto width = static_cast<int>(pairs.y.cols);
+  const int lanes = 32 - __clz(__ballot_sync(~0U, reference >= 0));
+  Tally tally;
+  for (int left = width; lanes > 0 && left > 0; left -= 32) {
+    const int col = width - max(left - lane, 1);
+    const double own = point_at<T>(pairs.y, query)[col];
+    for (int first = 0; first < lanes; first += batch) {
+      double values[batch];
+#pragma unroll
+      for (int i = 0; i < batch; ++i) {
+        const int other = __shfl_sync(~0U, reference, first + i);
+        values[i] = other >= 0 ? point_at<T>(columns, other, true)[col] : 0;
+      }
+#pragma unroll
+      for (int i = 0; i < batch; ++i) gaps[first + i][lane] = values[i] - own;
+    }
+    __syncwarp();
+    if (reference >= 0)
+      tally.add(pairs.measure, min(left, 32), [&](int k) { return gaps[lane][k]; });
+    __syncwarp();
+  }
+  return tally.distance(pairs.measure, width);
+}
+
 // Each lane brings a reference, or -1.
 template <class T>
 __device__ __forceinline__ void enter(const Pairs& pairs, const Candidates& candidates,
                                       const Ranking& ranking, Index query, int reference) {
   Neighbour last = ranking.last(query);
-  Neighbour own = Neighbour::none();
-  if (reference >= 0) own = candidates.examine<T>(pairs, query, reference, last);
+  const int index = reference >= 0 ? candidates.indices[reference] : 0;
+  if (!candidates.may_enter(index, query, last)) reference = -1;
+  Neighbour own{measure_together<T>(pairs, candidates.columns, query, reference), index};
   while (const unsigned waiting = __ballot_sync(~0U, own.precedes(last))) {
     const int lane = lowest_bit(waiting);
     insert(ranking, query,

@@ -1,5 +1,5 @@
 // Distances from differences, in tiles that fit the cache. Sums are made in double and in the order
-// of exact_distance(), so they give its bits; a pair with a missing difference is measured again.
+// of exact_distance(), so they give its bits.
 // clang-format off
 #include "backend/host/wide_vectors.h"
 // clang-format on
@@ -22,10 +22,12 @@ constexpr int strip_cols = 4;
 template <int rows, int strip>
 using Stage = double[rows / strip][depth][strip];
 
+using Totals = double[tile_cols][tile_rows];
+
 struct Tile {
   Index top, left;
   int rows, cols;
-  double totals[tile_cols][tile_rows];
+  Totals totals, present;
   Stage<tile_rows, strip_rows> x;
   Stage<tile_cols, strip_cols> y;
 };
@@ -46,41 +48,57 @@ FUSEMAT_INLINE void fetch(double (&stage)[strips][depth][strip], const View& poi
 }
 
 template <Metric metric>
-FUSEMAT_INLINE void add_strip(Tile& tile, int row, int col, int count, bool first) {
+struct AllGaps {
+  FUSEMAT_INLINE double operator()(double total, double gap) const {
+    return with_gap<metric>(total, gap);
+  }
+};
+
+template <Metric metric>
+struct PresentGaps {
+  FUSEMAT_INLINE double operator()(double total, double gap) const {
+    return with_gap<metric>(total, is_missing(gap) ? 0 : gap);
+  }
+};
+
+struct CountPresent {
+  FUSEMAT_INLINE double operator()(double total, double gap) const {
+    return total + (is_missing(gap) ? 0.0 : 1.0);
+  }
+};
+
+// The sums are named one by one, as an array of them would not stay in registers.
+template <class Step>
+FUSEMAT_INLINE void add_strip(const Tile& tile, Totals& sums, int row, int col, int count) {
   const auto& x = tile.x[row / strip_rows];
   const auto& y = tile.y[col / strip_cols];
-  // A maximum stays negative if every difference is missing.
-  constexpr double start = metric == Metric::maximum ? -1 : 0;
+  auto* totals = sums + col;
 #pragma omp simd
   for (int i = 0; i < strip_rows; ++i) {
-    for (int j = 0; first && j < strip_cols; ++j) tile.totals[col + j][row + i] = start;
+    double a = totals[0][row + i];
+    double b = totals[1][row + i];
+    double c = totals[2][row + i];
+    double d = totals[3][row + i];
+    int k = 0;
+    do {
+      a = Step()(a, x[k][i] - y[k][0]);
+      b = Step()(b, x[k][i] - y[k][1]);
+      c = Step()(c, x[k][i] - y[k][2]);
+      d = Step()(d, x[k][i] - y[k][3]);
+    } while (++k < count);
+    totals[0][row + i] = a;
+    totals[1][row + i] = b;
+    totals[2][row + i] = c;
+    totals[3][row + i] = d;
   }
-  using Lanes = double __attribute__((vector_size(32), aligned(8), may_alias));
-  constexpr int lanes = sizeof(Lanes) / sizeof(double);
-  constexpr int parts = strip_rows / lanes;
-  const auto kept = [&](int s) {
-    return reinterpret_cast<Lanes*>(&tile.totals[col + s / parts][row + s % parts * lanes]);
-  };
-  Lanes sums[strip_cols * parts];
-#pragma GCC unroll 8
-  for (int s = 0; s < strip_cols * parts; ++s) sums[s] = *kept(s);
-  for (int k = 0; k < count; ++k) {
-#pragma GCC unroll 8
-    for (int s = 0; s < strip_cols * parts; ++s) {
-      const Lanes gap = *reinterpret_cast<const Lanes*>(&x[k][s % parts * lanes]) - y[k][s / parts];
-      using Bits = Index __attribute__((vector_size(32)));
-      const auto size = Lanes(Bits(gap) & 0x7FFFFFFFFFFFFFFFLL);
-      if constexpr (metric == Metric::euclidean) sums[s] += gap * gap;
-      if constexpr (metric == Metric::manhattan) sums[s] += size;
-      if constexpr (metric == Metric::maximum) sums[s] = size > sums[s] ? size : sums[s];
-    }
-  }
-#pragma GCC unroll 8
-  for (int s = 0; s < strip_cols * parts; ++s) *kept(s) = sums[s];
 }
 
-FUSEMAT_WIDE_VECTORS void sum_differences(Tile& tile, const Pairs& pairs) {
-  const Metric metric = pairs.measure.metric;
+template <class Step>
+FUSEMAT_WIDE_VECTORS void accumulate(Tile& tile, Totals& totals, const Pairs& pairs, double start) {
+  for (int col = 0; col < divide_up(tile.cols, strip_cols) * strip_cols; ++col) {
+#pragma omp simd
+    for (int row = 0; row < tile_rows; ++row) totals[col][row] = start;
+  }
   for (Index first = 0; first < pairs.x.cols; first += depth) {
     const int count = static_cast<int>(std::min<Index>(depth, pairs.x.cols - first));
     const View x = pairs.x.block(tile.top, first, tile.rows, count);
@@ -89,16 +107,41 @@ FUSEMAT_WIDE_VECTORS void sum_differences(Tile& tile, const Pairs& pairs) {
     y.type == DType::float64 ? fetch<double>(tile.y, y) : fetch<float>(tile.y, y);
     for (int row = 0; row < tile.rows; row += strip_rows) {
       for (int col = 0; col < tile.cols; col += strip_cols) {
-        if (metric == Metric::euclidean) {
-          add_strip<Metric::euclidean>(tile, row, col, count, first == 0);
-        } else if (metric == Metric::manhattan) {
-          add_strip<Metric::manhattan>(tile, row, col, count, first == 0);
-        } else {
-          add_strip<Metric::maximum>(tile, row, col, count, first == 0);
-        }
+        add_strip<Step>(tile, totals, row, col, count);
       }
     }
   }
+}
+
+FUSEMAT_WIDE_VECTORS bool has_missing_sums(const Tile& tile) {
+  Index missing = 0;
+  for (int j = 0; j < tile.cols; ++j) {
+#pragma omp simd reduction(+ : missing)
+    for (int i = 0; i < tile.rows; ++i) missing += is_missing(tile.totals[j][i]) ? 1 : 0;
+  }
+  return missing > 0;
+}
+
+template <Metric metric>
+void add_up(Tile& tile, const Pairs& pairs) {
+  accumulate<AllGaps<metric>>(tile, tile.totals, pairs, 0);
+  if (!has_missing_sums(tile)) return;
+  accumulate<PresentGaps<metric>>(tile, tile.totals, pairs, 0);
+  accumulate<CountPresent>(tile, tile.present, pairs, 0);
+  for (int j = 0; j < tile.cols; ++j) {
+    for (int i = 0; i < tile.rows; ++i) {
+      tile.totals[j][i] = completed(tile.totals[j][i], static_cast<int>(tile.present[j][i]),
+                                    static_cast<int>(pairs.x.cols));
+    }
+  }
+}
+
+// A total is NA or negative if every difference is missing.
+void sum_differences(Tile& tile, const Pairs& pairs) {
+  const Metric metric = pairs.measure.metric;
+  if (metric == Metric::euclidean) return add_up<Metric::euclidean>(tile, pairs);
+  if (metric == Metric::manhattan) return add_up<Metric::manhattan>(tile, pairs);
+  accumulate<AllGaps<Metric::maximum>>(tile, tile.totals, pairs, -1);
 }
 
 // The first of the tile's rows that the table holds in a column.
@@ -176,10 +219,9 @@ void HostDistances::measure(const Pairs& pairs, const Products& products, const 
     for (int j = 0; j < tile.cols; ++j) {
       const Index offset = table.column(tile.left + j) + tile.top;
       for (int i = first_held(tile, table, j); i < tile.rows; ++i) {
-        const double total = summed ? tile.totals[j][i] : -1;
-        table.set(offset + i, !(total >= 0) ? measure_literally(pairs, tile.top + i, tile.left + j)
-                              : root        ? sqrt(total)
-                                            : total);
+        const double total =
+            summed ? tile.totals[j][i] : measure_literally(pairs, tile.top + i, tile.left + j);
+        table.set(offset + i, !(total >= 0) ? na<double>() : root ? sqrt(total) : total);
       }
     }
   });

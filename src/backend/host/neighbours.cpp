@@ -101,8 +101,13 @@ int refine_query(const Pairs& pairs, const Candidates& candidates, const Ranking
   for (Index word = 0; word < candidates.marks.words(); ++word) {
     for (unsigned bits = candidates.marks.get(query, word); bits != 0; bits &= bits - 1, ++count) {
       const Neighbour last = ranking.last(query);
-      const Neighbour next =
-          candidates.examine<T>(pairs, query, 32 * word + lowest_bit(bits), last);
+      const Index reference = 32 * word + lowest_bit(bits);
+      const int index = candidates.indices[reference];
+      if (!candidates.may_enter(index, query, last)) continue;
+      const Neighbour next{
+          exact_distance(pairs.measure, point_at<T>(candidates.columns, reference, true),
+                         point_at<T>(pairs.y, query), static_cast<int>(pairs.y.cols)),
+          index};
       if (!next.precedes(last)) continue;
       int rank = ranking.k - 1;
       for (; rank > 0 && next.precedes(ranking.get(query, rank - 1)); --rank) {

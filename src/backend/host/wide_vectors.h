@@ -7,6 +7,8 @@
 #pragma GCC optimize("no-trapping-math")
 #endif
 
+#include <cstddef>
+
 // Gives a function a second copy for wide vectors, chosen at load time.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define FUSEMAT_WIDE_VECTORS __attribute__((target_clones("default", "avx2")))
