@@ -36,7 +36,7 @@ compute <- function(x) {
 # Returns every suite's rows, named "suite/id".
 load_rows <- function(folder) {
   suites <- lapply(list.files(file.path(folder, "suites"), "\\.R$", full.names = TRUE), \(file) {
-    rows <- source(file, local = new.env(parent = globalenv()))$value
+    rows <- source(file, local = new.env(parent = environment(load_rows)))$value
     ids <- vapply(rows, `[[`, "", "id")
     stopifnot(!anyDuplicated(ids))
     stats::setNames(rows, paste0(sub("\\.R$", "/", basename(file)), ids))
