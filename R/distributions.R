@@ -43,6 +43,10 @@ distribution_mask <- function(name, operands = NULL, row = name) {
   operands <- if (is.null(operands)) lapply(data, as.name) else as.list(operands[-1])
   form <- if ("log" %in% arguments) quote(form_code(log)) else quote(form_code(log.p, lower.tail))
   on_card <- as.call(c(quote(map_numbers), row, operands, form))
+  if (grepl("norm|logis", name)) {
+    standard <- call("map", paste0(row, ".standard"), operands[[1]])
+    on_card <- bquote(if (nargs() == 1) .(standard) else .(on_card))
+  }
   if (has_both_scales) {
     on_card <- bquote({
       # Whether the pair earns a warning or an error is for stats to say.

@@ -3,7 +3,7 @@
 #' These make a [gpuarray()] without any transfer from R. Constants, sequences, and uniform and
 #' normal values stay pending: they fuse with what uses them, and take no memory until it is needed.
 #'
-#' Random values come from the counter-based generator Philox4x32-10, seeded from R's generator at
+#' Random values come from the counter-based generator Philox2x32-10, seeded from R's generator at
 #' each call. They follow [set.seed()] and are the same on every card (normal values to rounding),
 #' but are not the values of [runif()], [rnorm()] or [sample()].
 #'
@@ -200,27 +200,22 @@ sample_places <- function(total, size, replace, weights, like) {
   if (replace) places_with_repeats(total, size, like) else distinct_places(total, size, like)
 }
 
-places_with_repeats <- function(total, size, like, seed = fresh_seed()) {
-  places <- floor(draw("uniform", size, like, seed) * total) + 1
-  if (total > .Machine$integer.max) places else cast(places, "int")
+as_places <- function(offsets, total) {
+  if (total > .Machine$integer.max) offsets + 1 else cast(offsets + 1, "int")
 }
 
+places_with_repeats <- function(total, size, like) {
+  as_places(floor(draw("uniform", size, like) * total), total)
+}
+
+# The card's shuffle needs no sort and no memory, but mixes a smaller population too slowly.
+least_shuffled <- 2^12
+
 distinct_places <- function(total, size, like) {
-  if (4 * size >= total) {
+  if (total < least_shuffled) {
     return(first_of(order(draw("uniform", total, like)), size))
   }
-  # A small share is the first distinct values of a stream, which costs no more than the sample.
-  seed <- fresh_seed()
-  count <- ceiling(size * (1 + size / total)) + 16
-  repeat {
-    stream <- places_with_repeats(total, count, like, seed)
-    rank_by <- function(ties) column_ranks(stream, count, 1, ties, TRUE)
-    fresh <- cpp_which(rank_by("first") == rank_by("min"), FALSE)
-    if (length(fresh) >= size) {
-      return(elements_at(stream, first_of(fresh, size)))
-    }
-    count <- 2 * count
-  }
+  as_places(map("shuffle", positions(size, like), fresh_seed(), total), total)
 }
 
 weighted_places <- function(weights, total, size, replace) {

@@ -55,7 +55,7 @@ These make a \code{\link[=gpuarray]{gpuarray()}} without any transfer from R. Co
 normal values stay pending: they fuse with what uses them, and take no memory until it is needed.
 }
 \details{
-Random values come from the counter-based generator Philox4x32-10, seeded from R's generator at
+Random values come from the counter-based generator Philox2x32-10, seeded from R's generator at
 each call. They follow \code{\link[=set.seed]{set.seed()}} and are the same on every card (normal values to rounding),
 but are not the values of \code{\link[=runif]{runif()}}, \code{\link[=rnorm]{rnorm()}} or \code{\link[=sample]{sample()}}.
 }

@@ -66,4 +66,23 @@ for_each_card(function(card) {
     )
     for (call in calls) expect_error(eval(call), class = "fusemat_error")
   })
+
+  test_that("the generator gives Philox2x32-10's published first value", {
+    first <- gpuvec(card, 1)$fill_runif(0)$get(0)
+    expect_identical(first, (0x6cd10df2 * 2^20 + 0xff1da + 0.5) / 2^52)
+  })
+
+  test_that("a large shuffle is a permutation with no pattern", {
+    is_even <- function(bins) expect_gt(chisq.test(c(table(bins)))$p.value, 1e-3)
+    for (total in c(4096, 4225, 50021)) {
+      shuffle <- back(gpu_sample(total))
+      expect_identical(sort(shuffle), seq_len(total))
+      part <- (8 * (shuffle - 1)) %/% total
+      is_even(part + 8 * ((8 * (seq_len(total) - 1)) %/% total))
+      is_even(part[-1] + 8 * part[-total])
+      is_even(diff(shuffle) %% (floor(sqrt(total)) + 1))
+    }
+    pairs <- replicate(400, back(gpu_sample(4096, 2)) - 1) %/% 1024
+    is_even(pairs[1, ] + 4 * pairs[2, ])
+  })
 })

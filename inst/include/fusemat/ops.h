@@ -43,6 +43,7 @@
   ROW(AsDouble, "as.double") \
   ROW(Uniform, "uniform") \
   ROW(Normal, "normal") \
+  ROW(Shuffle, "shuffle") \
   ROW(Floor, "floor") \
   ROW(Ceiling, "ceiling") \
   ROW(Trunc, "trunc") \
@@ -90,10 +91,17 @@
   ROW(LogisticDensity, "dlogis") \
   ROW(LogisticProbability, "plogis") \
   ROW(LogisticQuantile, "qlogis") \
+  ROW(StandardNormalDensity, "dnorm.standard") \
+  ROW(StandardNormalProbability, "pnorm.standard") \
+  ROW(StandardNormalQuantile, "qnorm.standard") \
+  ROW(StandardLogisticDensity, "dlogis.standard") \
+  ROW(StandardLogisticProbability, "plogis.standard") \
+  ROW(StandardLogisticQuantile, "qlogis.standard") \
   ROW(ExponentialDensity, "dexp") \
   ROW(ExponentialProbability, "pexp") \
   ROW(ExponentialQuantile, "qexp") \
   ROW(StudentDensity, "dt") \
+  ROW(StudentDensityFromPeak, "dt.from.peak") \
   ROW(StudentProbability, "pt") \
   ROW(PoissonDensity, "dpois") \
   ROW(PoissonProbability, "ppois") \

@@ -105,6 +105,9 @@ struct Power : RealArithmetic<2> {
   }
 };
 
+template <class T>
+constexpr T all_whole = same_type<T, float> ? 0x1p23 : 0x1p52;
+
 // The remainder has the divisor's sign.
 struct Modulo : Arithmetic<2> {
   static constexpr Missing missing = Missing::guarded;
@@ -116,7 +119,10 @@ struct Modulo : Arithmetic<2> {
       if (y == 0) return na<int>();
       rest = x % y;
     } else {
-      rest = fmod(x, y);
+      // A quotient that has rounded up to a whole number leaves a rest of the wrong sign.
+      const T quotient = x / y;
+      const bool direct = fabs(quotient) < all_whole<T> && is_finite(y);
+      rest = direct ? fma(-floor(quotient), y, x) : fmod(x, y);
     }
     if (rest == 0) return 0;
     return (rest < 0) != (y < 0) ? rest + y : rest;
@@ -130,9 +136,8 @@ struct FloorDivide : Modulo {
       if (y == 0) return na<int>();
       return x / y - (x % y != 0 && (x < 0) != (y < 0));
     } else {
-      constexpr T all_whole = same_type<T, float> ? 0x1p23 : 0x1p52;
       const T quotient = x / y;
-      if (!(fabs(quotient) < all_whole)) return quotient;
+      if (!(fabs(quotient) < all_whole<T>)) return quotient;
       if (fabs(x) < fabs(y)) return x != 0 && (x < 0) != (y < 0) ? -1 : 0;
       // The division may have rounded up to a whole number; the exact remainder tells.
       const T whole = floor(quotient);

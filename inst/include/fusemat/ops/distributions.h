@@ -42,7 +42,7 @@ struct NormalProbability : Function<4, 3 * transcendental> {
 };
 
 // The quantiles of a symmetric family, from those of its standard member.
-template <class Standard>
+template <class Family>
 struct SymmetricQuantile : Function<4, 3 * transcendental> {
   template <class T>
   FUSEMAT_INLINE static T apply(T p, T location, T scale, T code) {
@@ -51,7 +51,7 @@ struct SymmetricQuantile : Function<4, 3 * transcendental> {
     if (p == form.step<T>(true)) return infinity<T>();
     if (!form.is_probability(p) || scale < 0) return not_a_number<T>();
     if (scale == 0) return location;
-    const T z = Standard::quantile(p, form.logged);
+    const T z = Family::quantile(p, form.logged);
     return location + scale * (form.upper ? -z : z);
   }
 };
@@ -89,6 +89,31 @@ struct LogisticProbability : Function<4, 2 * transcendental> {
     if (scale <= 0 || is_missing(z)) return not_a_number<T>();
     const T odds = exp(form.logged ? -fabs(z) : -z);
     return form.logged ? (z < 0 ? z : 0) - log1p(odds) : 1 / (1 + odds);
+  }
+};
+
+// Op at location 0 and scale 1, in its plain form, without the tests that parameters need.
+template <class Op>
+struct Standard : Function<1, Op::cost> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x) {
+    return Op::apply(x, T(0), T(1), T(0));
+  }
+};
+
+struct StandardNormalDensity : Standard<NormalDensity> {};
+struct StandardNormalProbability : Standard<NormalProbability> {};
+struct StandardNormalQuantile : Standard<NormalQuantile> {};
+struct StandardLogisticDensity : Standard<LogisticDensity> {};
+struct StandardLogisticProbability : Standard<LogisticProbability> {};
+struct StandardLogisticQuantile : Standard<LogisticQuantile> {};
+
+// For a finite, positive df. The logarithm of the density at 0 is most of the general one's work.
+struct StudentDensityFromPeak : Function<4, 3 * transcendental> {
+  template <class T>
+  FUSEMAT_INLINE static T apply(T x, T df, T log_peak, T code) {
+    const double logarithm = log_peak + special::t_decay(x, df);
+    return static_cast<T>(Form::from(code).logged ? logarithm : exp(logarithm));
   }
 };
 

@@ -37,14 +37,20 @@ FUSEMAT_CALL double log_gamma_positive(double x) {
   return (x - 0.5) * (log(x) - 1) + (log_root_two_pi - 0.5 + stirling_error(x));
 }
 
-FUSEMAT_CALL double log_gamma(double x) {
-#ifdef __CUDA_ARCH__
-  if (x > 0) return lgamma(x);  // The host's writes to a global variable.
-#endif
+FUSEMAT_CALL double log_gamma_anywhere(double x) {
   if (is_gamma_pole(x)) return infinity();
   if (x > -0.25 && x < 0) return log_gamma_1p(x) - log(-x);
   return x > 0 ? log_gamma_positive(x) : log(pi / fabs(x * sin_pi(x))) - log_gamma_positive(-x);
 }
+
+FUSEMAT_INLINE double quick_log_gamma(double x) {
+#ifdef __CUDA_ARCH__
+  if (x > 0) return lgamma(x);  // The host's writes to a global variable.
+#endif
+  return log_gamma_anywhere(x);
+}
+
+FUSEMAT_CALL double log_gamma(double x) { return quick_log_gamma(x); }
 
 FUSEMAT_CALL double gamma_positive(double x) {
   constexpr double longest_product = 50;

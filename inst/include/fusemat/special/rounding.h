@@ -53,13 +53,14 @@ FUSEMAT_CALL double round_by_neighbours(double x, double digits) {
 
 // The same, with one division where x is nowhere near a tie.
 FUSEMAT_INLINE double round_to_places(double x, double digits) {
-  constexpr int exact_powers = 22;
-  if (digits >= 0 && digits <= exact_powers && digits == floor(digits)) {
-    const double power = power_of_ten(static_cast<int>(digits));
-    const double units = x * power;
-    const double nearest = rint(units);
-    if (fabs(units) < 0x1p40 && fabs(units - nearest) < 0.499) return nearest / power;
-  }
+  // Without a loop, so that a compiler works it out once for all elements.
+  const bool usual = digits >= 0 && digits < 16 && digits == floor(digits);
+  const int bits = usual ? static_cast<int>(digits) : 0;
+  const double power =
+      (bits & 1 ? 1e1 : 1) * (bits & 2 ? 1e2 : 1) * (bits & 4 ? 1e4 : 1) * (bits & 8 ? 1e8 : 1);
+  const double units = x * power;
+  const double nearest = rint(units);
+  if (usual && fabs(units - nearest) + fabs(units) * 0x1p-42 < 0.5) return nearest / power;
   return round_by_neighbours(x, digits);
 }
 
