@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/settings.h"
+#include "core/column_selection.h"
 #include "core/elementwise.h"
 #include "core/indexing.h"
 #include "core/reduce.h"
@@ -19,6 +20,11 @@ Array select(const Array& test, const Array& yes, const Array& no) {
 
 Array number(const Array& like, double value) {
   return constant(like.card(), DType::float64, value);
+}
+
+Array midway(const Array& low, const Array& high) {
+  const Array total = low + high;
+  return select(apply(Op::IsFinite, {total}), total * 0.5, low * 0.5 + high * 0.5);
 }
 
 }  // namespace
@@ -94,16 +100,20 @@ Array root_mean_squares(const Array& x, const Slices& slices) {
 }
 
 Array medians(const Array& x, const Slices& slices, bool na_rm) {
+  if (slices.are_columns()) {
+    const Array columns = slices.fit(x);
+    const Index rows = columns.rows();
+    if (const auto middle = select_in_columns(columns, (rows + 1) / 2, rows / 2 + 1)) {
+      return midway(cast(middle->first, DType::float64), cast(middle->second, DType::float64));
+    }
+  }
   const Slices::Sorted sorted = slices.sort(x);
   const auto kth = [&](const Array& k) {
     return cast(elements_at(sorted.values, sorted.before + k), DType::float64);
   };
   const Array size = slices.sizes(x, na_rm);
   const Array middle = (size + number(x, 1)) * 0.5;
-  const Array low = kth(apply(Op::Floor, {middle}));
-  const Array high = kth(apply(Op::Ceiling, {middle}));
-  const Array total = low + high;
-  const Array mean = select(apply(Op::IsFinite, {total}), total * 0.5, low * 0.5 + high * 0.5);
+  const Array mean = midway(kth(apply(Op::Floor, {middle})), kth(apply(Op::Ceiling, {middle})));
   const Array unknown =
       na_rm ? apply(Op::Equal, {size, number(x, 0)}) : apply(Op::IsNa, {kth(size)});
   return select(unknown, number(x, na<double>()), mean);

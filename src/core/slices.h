@@ -18,6 +18,8 @@ class Slices {
   Slices(const Array& codes, const Array& sizes)
       : shape_{codes.size(), 1}, count_(sizes.size()), groups_(Groups{codes, sizes}) {}
 
+  bool are_columns() const { return !groups_; }
+
   // x as the slices see it. Throws unless it has their size.
   Array fit(const Array& x) const;
 

@@ -31,4 +31,21 @@ for_each_card(function(card) {
       ties.method = "average", preserveShape = c(FALSE, TRUE), useNames = c(FALSE, TRUE)
     )
   })
+
+  test_that("medians of long columns by selection are those by sorting", {
+    local_paths(selection = TRUE)
+    for (rows in c(1, 2, 3000, 3001)) {
+      x <- cbind(rnorm(rows), seq_len(rows), 0.5, rpois(rows, 1), sample(c(-Inf, Inf, 1), rows, TRUE))
+      for (given in list(x, replace(x, 1, NA), matrix(as.integer(x[, c(2, 4)]), rows))) {
+        for (na_rm in c(FALSE, TRUE)) {
+          expect_like_base(function(x) apply(x, 2, median, na.rm = na_rm), given)
+          expect_like_base(function(x) apply(t(x), 1, median, na.rm = na_rm), given)
+        }
+      }
+    }
+    x <- matrix(runif(16000), 8000)
+    sampled <- floor(back(draw("uniform", 401, gpuarray(0), seed = 1)) * 8000) + 1
+    x[sampled, 2] <- x[sampled, 2] + 1
+    expect_like_base(function(x) apply(x, 2, median), x)
+  })
 })
