@@ -56,4 +56,15 @@ for_each_card(function(card) {
     expect_all_like_base(which.max, c(sample_vectors(), list(c(NA, -Inf, -Inf))))
     expect_like_base(function(x) which.max(t(x)), matrix(c(1, 5, 5, 2), 2))
   })
+
+  test_that("values of any spread are sorted", {
+    n <- 3000
+    wild <- rnorm(n) * 2^sample(-1070:1020, n, TRUE)
+    spreads <- list(wild, rcauchy(n), exp(9 * rnorm(n)), c(rnorm(n), 1e308, -1e308), round(rnorm(n)))
+    for (x in spreads) {
+      expect_like_base(sort, x)
+      expect_like_base(function(x) order(x, decreasing = TRUE), x)
+    }
+    expect_like_base(sort, to_float(rcauchy(n)), wrap = as_float)
+  })
 })
