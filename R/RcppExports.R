@@ -313,8 +313,8 @@ cpp_reduce_margin <- function(x, rows, cols, margin, reducer, na_rm, type) {
     .Call(`_fusemat_cpp_reduce_margin`, x, rows, cols, margin, reducer, na_rm, type)
 }
 
-cpp_cumulate <- function(x, reducer) {
-    .Call(`_fusemat_cpp_cumulate`, x, reducer)
+cpp_cumulate <- function(x, rows, cols, reducer) {
+    .Call(`_fusemat_cpp_cumulate`, x, rows, cols, reducer)
 }
 
 cpp_open_scope <- function() {

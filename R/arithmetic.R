@@ -72,7 +72,7 @@ Math.gpuarray <- function(x, ...) {
     cumsum = ,
     cumprod = ,
     cummin = ,
-    cummax = shaped(cpp_cumulate(x, substring(.Generic, 4)), names = names(x)),
+    cummax = shaped(cpp_cumulate(x, length(x), 1, substring(.Generic, 4)), names = names(x)),
     log = logarithm(x, ..., written = names(sys.call())),
     round = rounded("round", x, ...),
     signif = rounded("signif", x, ...),

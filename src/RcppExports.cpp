@@ -917,13 +917,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_cumulate
-SEXP cpp_cumulate(SEXP x, const std::string& reducer);
-RcppExport SEXP _fusemat_cpp_cumulate(SEXP xSEXP, SEXP reducerSEXP) {
+SEXP cpp_cumulate(SEXP x, double rows, double cols, const std::string& reducer);
+RcppExport SEXP _fusemat_cpp_cumulate(SEXP xSEXP, SEXP rowsSEXP, SEXP colsSEXP, SEXP reducerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< double >::type cols(colsSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type reducer(reducerSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_cumulate(x, reducer));
+    rcpp_result_gen = Rcpp::wrap(cpp_cumulate(x, rows, cols, reducer));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1494,7 +1496,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_reduce", (DL_FUNC) &_fusemat_cpp_reduce, 3},
     {"_fusemat_cpp_sum", (DL_FUNC) &_fusemat_cpp_sum, 2},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},
-    {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 2},
+    {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 4},
     {"_fusemat_cpp_open_scope", (DL_FUNC) &_fusemat_cpp_open_scope, 0},
     {"_fusemat_cpp_sweep_scope", (DL_FUNC) &_fusemat_cpp_sweep_scope, 1},
     {"_fusemat_cpp_close_scope", (DL_FUNC) &_fusemat_cpp_close_scope, 0},

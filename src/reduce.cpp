@@ -33,6 +33,6 @@ SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, const std::
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_cumulate(SEXP x, const std::string& reducer) {
-  return to_vector(cumulate(as_array(x), reducer_named(reducer)));
+SEXP cpp_cumulate(SEXP x, double rows, double cols, const std::string& reducer) {
+  return to_vector(cumulate_columns(as_matrix(as_array(x), rows, cols), reducer_named(reducer)));
 }

@@ -99,8 +99,8 @@ class Backend {
   virtual Flags take_flags() = 0;
 
   virtual void run(const Program& program) = 0;
-  // Running sums, products or extremes of a dense view, into another of its type. Those of
-  // logicals are ints, except that sums and products of either are double.
+  // Running sums, products or extremes down each column of a dense view, into another of its type.
+  // Those of logicals are ints, except that sums and products of either are double.
   virtual void scan(Reducer reducer, const View& from, const View& to) = 0;
 
   // Compiles a user's kernel. An error carries the compiler's log.

@@ -48,6 +48,10 @@ double reduce_to_scalar(const Array& x, Reducer reducer, bool na_rm) {
 }
 
 Array cumulate(const Array& x, Reducer reducer) {
+  return cumulate_columns(x.reshaped({x.size(), 1}), reducer).reshaped(x.shape());
+}
+
+Array cumulate_columns(const Array& x, Reducer reducer) {
   if (is_real(x.type())) return scan(x, reducer, x.type());
   if (reducer == Reducer::sum) return integer_cumsum(x);
   return scan(x, reducer, reducer == Reducer::prod ? DType::float64 : DType::int32);

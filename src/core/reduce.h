@@ -13,5 +13,7 @@ double reduce_to_scalar(const Array& x, Reducer reducer, bool na_rm = false);
 
 // R's cumsum(), cumprod(), cummin() and cummax(), with their types.
 Array cumulate(const Array& x, Reducer reducer);
+// The same for each column.
+Array cumulate_columns(const Array& x, Reducer reducer);
 
 }  // namespace fusemat

@@ -75,4 +75,29 @@ for_each_card(function(card) {
     expect_like_base(cumprod, runif(5000, 0.9, 1.1), tolerance = 1e-12)
     expect_like_base(cumsum, c(.Machine$integer.max, 1L, -5L))
   })
+
+  test_that("columns of any length are scanned apart", {
+    shapes <- list(c(1, 700), c(5, 300), c(128, 9), c(129, 9), c(2049, 3), c(2100, 2050))
+    for (shape in shapes) {
+      x <- matrix(sample(-9:9, prod(shape), TRUE), shape[1])
+      x[sample(length(x), 2)] <- NA
+      for (type in if (length(x) > 1e6) "double" else c("double", "float", "int")) {
+        for (name in c("sum", "max")) {
+          got <- back(cpp_cumulate(gpuarray(x, type), shape[1], shape[2], name))
+          expect_true(identical(as.double(got), as.double(apply(x, 2, paste0("cum", name)))))
+        }
+      }
+    }
+    expect_like_base(cumprod, c(rep(1e-200, 5), -1, 2), tolerance = 1e-15)
+  })
+
+  test_that("ties, infinities and missing values are found in every shape of reduction", {
+    for (shape in list(c(3, 700), c(40, 40), c(100, 11), c(300, 3), c(20000, 2))) {
+      x <- matrix(sample(c(0:3, -Inf, NA), prod(shape), TRUE, c(9, 9, 9, 9, 1, 1)), shape[1])
+      x[, 1] <- -Inf
+      expect_like_base(function(x) c(which.max(x), which.max(t(x)), which.min(t(x) + c(t(x)))), x)
+      expect_like_base(function(x) apply(x, 2, which.max), x)
+      expect_like_base(function(x) c(max.col(x, "first"), rowSums(x), colSums(x, TRUE)), x)
+    }
+  })
 })

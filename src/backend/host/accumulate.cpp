@@ -1,115 +1,56 @@
 #include "backend/host/accumulate.h"
 
-#include <cmath>
-
 #include "backend/indexer.h"
-#include "fusemat/program.h"
+#include "common/threads.h"
 
 namespace fusemat::host {
 namespace {
 
-// Calls body(make, zero), where make() gives the reduction as a constant, so that its loop is free
-// of the other reducers' branches.
-template <class Body>
-void specialised(Reduction reduction, DType type, const Body& body) {
-  const bool na_rm = reduction.na_rm;
-  with_type(type, [&](auto zero) {
-    if (reduction.sums()) {
-      body([=] { return Reduction{Reducer::sum, na_rm}; }, zero);
-    } else if (reduction.reducer == Reducer::prod) {
-      body([=] { return Reduction{Reducer::prod, na_rm}; }, zero);
-    } else if (reduction.minimises()) {
-      body([=] { return Reduction{Reducer::which_min, na_rm}; }, zero);
+template <Reducer reducer, class T, class Out>
+void scan_column(const T* from, Out* to, Index count) {
+  constexpr Reduction reduction{reducer, false};
+  // A product's power of two, below which it has underflowed whatever its other part is.
+  constexpr Index vanished = -2000;
+  Accumulator total = reduction.start();
+  for (Index i = 0; i < count; ++i) {
+    reduction.add(total, convert<double>(from[i]), i);
+    if (reducer == Reducer::prod && total.aside == 0 && total.count == 0) {
+      to[i] = convert<Out>(total.value);
+    } else if (reducer == Reducer::prod && total.count < vanished && fabs(total.value) < 0x1p500 &&
+               total.aside == 0) {
+      to[i] = convert<Out>(total.value * 0);
     } else {
-      body([=] { return Reduction{Reducer::which_max, na_rm}; }, zero);
-    }
-  });
-}
-
-constexpr int lanes = 8;
-
-// Sums whole groups of `lanes` elements with vector instructions, and returns how many elements
-// that was. It takes none if one of them needs the general code.
-template <class T>
-int sum_in_lanes(Accumulator& total, const T* values, int count) {
-  double sums[lanes] = {};
-  double errors[lanes] = {};
-  const int taken = count / lanes * lanes;
-  int missing = 0;
-  for (int first = 0; first < taken; first += lanes) {
-#pragma omp simd
-    for (int lane = 0; lane < lanes; ++lane) {
-      if constexpr (same_type<T, double>) {
-        add_exactly(sums[lane], errors[lane], values[first + lane]);
-      } else {
-        sums[lane] += values[first + lane];
-      }
+      to[i] = convert<Out>(reduction.finish(total, 0));
     }
   }
-  if constexpr (same_type<T, int>) {
-#pragma omp simd reduction(| : missing)
-    for (int i = 0; i < taken; ++i) missing |= is_missing(values[i]);
-  }
-  for (const double sum : sums) missing |= !(std::abs(sum) < huge_term);
-  if (missing != 0) return 0;
-  for (int lane = 0; lane < lanes; ++lane) {
-    add_exactly(total.value, total.error, sums[lane]);
-    total.error += errors[lane];
-  }
-  return taken;
 }
 
 }  // namespace
 
-void accumulate_run(Reduction reduction, Accumulator& total, const void* values, DType type,
-                    int count, Index position) {
-  specialised(reduction, type, [&](auto make, auto zero) {
-    const auto* run = static_cast<const decltype(zero)*>(values);
-    const int taken = make().sums() && count >= 4 * lanes ? sum_in_lanes(total, run, count) : 0;
-    Accumulator local = total;
-    for (int i = taken; i < count; ++i) make().add(local, convert<double>(run[i]), position + i);
-    total = local;
-  });
-}
-
-void accumulate_rows(Reduction reduction, Accumulator* totals, const View& values, Index position) {
-  specialised(reduction, values.type, [&](auto make, auto zero) {
-    using T = decltype(zero);
-    for (Index col = 0; col < values.cols; ++col) {
-      const T* column = values.as<T>() + col * values.ld;
-      for (Index row = 0, rows = values.rows; row < rows; ++row) {
-        // Most values lose to the best so far, and a missing one fails this test.
-        const double x = convert<double>(column[row]);
-        if (make().locates() &&
-            (make().minimises() ? x > totals[row].value : x < totals[row].value))
-          continue;
-        make().add(totals[row], column[row], position + col);
-      }
-    }
-  });
-}
-
 void accumulate_groups(Reduction reduction, Accumulator* totals, Index groups, const View& column,
                        const int* group) {
-  specialised(reduction, column.type, [&](auto make, auto zero) {
+  with_reducer(reduction.reducer, column.type, [=](auto known, auto zero) {
+    const Reduction adding{decltype(known)::value, reduction.na_rm};
     const auto* values = column.as<decltype(zero)>();
-    for (Index row = 0, rows = column.rows; row < rows; ++row) {
-      const Index at = offset_of(group[row], groups);
-      if (at >= 0) make().add(totals[at], convert<double>(values[row]), row);
+    for (Index row = 0, rows = column.rows, count = groups; row < rows; ++row) {
+      const Index at = offset_of(group[row], count);
+      if (at >= 0) adding.add(totals[at], convert<double>(values[row]), row);
     }
   });
 }
 
 void run_scan(Reducer reducer, const View& from, const View& to) {
-  const Reduction reduction{reducer, false};
-  specialised(reduction, from.type, [&](auto make, auto zero) {
-    const auto* values = from.as<decltype(zero)>();
-    Accumulator total = reduction.start();
-    const Reduction plain{make().locates() ? Reducer::max : make().reducer, false};
-    for (Index i = 0, count = from.size(); i < count; ++i) {
-      make().add(total, convert<double>(values[i]), i);
-      write_number(to.data, to.type, i, plain.finish(total, 0));
-    }
+  const Index batch = divide_up(1 << 16, from.rows);
+  with_reducer(reducer, from.type, [&](auto known, auto zero) {
+    using T = decltype(zero);
+    constexpr Reducer running = decltype(known)::value;
+    using Out = std::conditional_t<same_type<T, int> && running <= Reducer::prod, double, T>;
+    parallel_for(divide_up(from.cols, batch), thread_limit(), [&](Index task, int) {
+      for (Index col = task * batch; col < std::min(from.cols, (task + 1) * batch); ++col) {
+        const Index top = col * from.rows;
+        scan_column<running>(from.as<T>() + top, to.as<Out>() + top, from.rows);
+      }
+    });
   });
 }
 

@@ -82,7 +82,7 @@ class HostBackend final : public Backend {
  private:
   Properties properties_;
   std::string opencl_worker_;
-  Pool pool_;
+  Pool pool_{properties_.memory};
   Flags flags_ = 0;
   double mailbox_ = 0;
   std::unique_ptr<Indexer> indexer_ = make_indexer(*this);

@@ -92,8 +92,11 @@ class HostIndexer final : public Indexer {
 
   void tabulate(const View& bins, const View& counts) override {
     const Index size = counts.size();
+    const int* bin = bins.as<int>();
+    int* totals = counts.as<int>();
     for (Index i = 0, count = bins.size(); i < count; ++i) {
-      if (const Index at = offset_of(bins.as<int>()[i], size); at >= 0) ++counts.as<int>()[at];
+      // One unsigned comparison checks both ends.
+      if (const Word at = Index(bin[i]) - 1; at < Word(size)) ++totals[at];
     }
   }
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "backend/host/accumulate.h"
+#include "backend/host/lanes.h"
 #include "backend/host/tile.h"
 #include "common/operations.h"
 #include "common/threads.h"
@@ -20,6 +20,20 @@ constexpr Index most_parts = 64;
 // Fewer steps than this take about 0.2 ms on one thread, and a team can wait many times as long for
 // a core on a busy machine.
 constexpr Index least_steps_for_threads = 1 << 19;
+
+// Shorter columns are reduced side by side, and longer ones are each dealt to several lanes.
+constexpr Index least_run = 96;
+
+// The work for one cell, in additions.
+Index steps_of(const Program& program) {
+  Index steps = 0;
+  for (int i = 0; i < program.length; ++i) {
+    const Instruction& step = program.code[i];
+    const int reading = step.opcode == op_gather ? 4 : 1;
+    steps += step.opcode >= first_operation ? info(op_of(step)).cost : reading;
+  }
+  return steps;
+}
 
 // The domain is a grid of tasks, and each task a grid of tiles.
 struct Plan {
@@ -59,7 +73,7 @@ class Run {
              : program.sink == Sink::whole       ? tasks
                                                  : 1;
     if (parts_ > 1) partials_.resize(parts_ * program.output_count());
-    const bool small = program.rows * program.cols < least_steps_for_threads / program.length;
+    const bool small = program.rows * program.cols < least_steps_for_threads / steps_of(program);
     const int threads = static_cast<int>(std::min<Index>(tasks, small ? 1 : thread_limit()));
     const Index workspace = TileEvaluator::workspace_size(program);
     workspace_.reset(new double[workspace * threads]);
@@ -83,50 +97,106 @@ class Run {
   }
 
  private:
+  // The cells [top, bottom) x [left, right).
+  struct Region {
+    Index top, bottom, left, right;
+  };
+
   void run_task(Index task, TileEvaluator& evaluator) {
     const Index down = task % plan_.tasks_down;
     const Index across = task / plan_.tasks_down;
     const Index top = down * plan_.task_height;
     const Index left = across * plan_.task_width;
-    const Index bottom = std::min(program_.rows, top + plan_.task_height);
-    const Index right = std::min(program_.cols, left + plan_.task_width);
-    const Sink sink = program_.sink;
-    const Accumulator start = program_.reduction.start();
-    Accumulator totals[tile_cells];
-    if (sink != Sink::store) std::fill_n(totals, sink == Sink::each_row ? bottom - top : 1, start);
-
-    for (Index col = left; col < right; col += plan_.tile_width) {
-      const auto width = static_cast<int>(std::min(plan_.tile_width, right - col));
-      if (sink == Sink::each_column) std::fill_n(totals, width, start);
-      for (Index row = top; row < bottom; row += plan_.tile_height) {
-        const Tile tile{row, col, static_cast<int>(std::min(plan_.tile_height, bottom - row)),
-                        width};
-        if (sink == Sink::store) {
-          evaluator.store(tile);
-        } else {
-          accumulate(tile, evaluator.evaluate(tile), totals);
-        }
-      }
-      for (int i = 0; sink == Sink::each_column && i < width; ++i)
-        deliver(col + i, down, totals[i]);
+    const Region region{top, std::min(program_.rows, top + plan_.task_height), left,
+                        std::min(program_.cols, left + plan_.task_width)};
+    switch (program_.sink) {
+      case Sink::store: return each_tile(region, [&](const Tile& tile) { evaluator.store(tile); });
+      case Sink::each_row: return reduce_rows(region, across, evaluator);
+      case Sink::each_column: return reduce_columns(region, down, evaluator);
+      case Sink::whole: return deliver(0, task, reduce_whole(region, evaluator));
     }
-    for (Index i = 0; sink == Sink::each_row && top + i < bottom; ++i)
-      deliver(top + i, across, totals[i]);
-    if (sink == Sink::whole) deliver(0, task, totals[0]);
   }
 
-  void accumulate(const Tile& tile, const void* values, Accumulator* totals) const {
+  template <class Visit>
+  void each_tile(const Region& region, const Visit& visit) const {
+    for (Index col = region.left; col < region.right; col += plan_.tile_width) {
+      const auto width = static_cast<int>(std::min(plan_.tile_width, region.right - col));
+      for (Index row = region.top; row < region.bottom; row += plan_.tile_height) {
+        visit(Tile{row, col, static_cast<int>(std::min(plan_.tile_height, region.bottom - row)),
+                   width});
+      }
+    }
+  }
+
+  void reduce_rows(const Region& region, Index part, TileEvaluator& evaluator) {
+    Lanes lanes(program_.reduction, program_.value_type());
+    lanes.start(static_cast<int>(region.bottom - region.top));
+    each_tile(region, [&](const Tile& tile) {
+      lanes.add(
+          {evaluator.evaluate(tile), tile.height, 1, tile.width, tile.height, tile.col, false});
+    });
+    deliver(region.top, part, lanes);
+  }
+
+  void reduce_columns(const Region& region, Index part, TileEvaluator& evaluator) {
+    Lanes lanes(program_.reduction, program_.value_type());
+    for (Index col = region.left; col < region.right; col += plan_.tile_width) {
+      const Region band{region.top, region.bottom, col,
+                        std::min(region.right, col + plan_.tile_width)};
+      if (plan_.tile_width == 1) {
+        deliver(col, part, reduce_whole(band, evaluator));
+      } else if (plan_.tile_height >= least_run && plan_.tile_height == program_.rows) {
+        each_tile(band, [&](const Tile& tile) { reduce_runs(tile, evaluator.evaluate(tile)); });
+      } else {
+        lanes.start(static_cast<int>(band.right - col));
+        each_tile(band, [&](const Tile& tile) {
+          lanes.add(
+              {evaluator.evaluate(tile), tile.width, tile.height, tile.height, 1, tile.row, false});
+        });
+        deliver(col, part, lanes);
+      }
+    }
+  }
+
+  // The tile holds whole columns.
+  void reduce_runs(const Tile& tile, const void* values) {
     const DType type = program_.value_type();
-    if (program_.sink == Sink::each_row) {
-      const View block{const_cast<void*>(values), type, tile.height, tile.width, tile.height};
-      return accumulate_rows(program_.reduction, totals, block, tile.col);
-    }
-    const bool whole = program_.sink == Sink::whole;
+    Lanes lanes(program_.reduction, type);
     for (int i = 0; i < tile.width; ++i) {
-      accumulate_run(program_.reduction, totals[whole ? 0 : i],
-                     element(values, type, Index(i) * tile.height), type, tile.height,
-                     tile.row + (whole ? (tile.col + i) * program_.rows : 0));
+      lanes.start(Lanes::for_runs);
+      lanes.add_run(element(values, type, Index(i) * tile.height), tile.height, 0);
+      deliver(tile.col + i, 0, lanes.merged());
     }
+  }
+
+  Accumulator reduce_whole(const Region& region, TileEvaluator& evaluator) const {
+    const DType type = program_.value_type();
+    const Index col_step = program_.sink == Sink::whole ? program_.rows : 0;
+    Lanes lanes(program_.reduction, type);
+    Accumulator total = program_.reduction.start();
+    lanes.start(Lanes::for_runs);
+    each_tile(region, [&](const Tile& tile) {
+      const void* values = evaluator.evaluate(tile);
+      const Index position = tile.row + tile.col * col_step;
+      if (!program_.reduction.locates() || tile.width == 1 || tile.height == program_.rows) {
+        return lanes.add_run(values, tile.cells(), position);
+      }
+      // Ties go to the lowest position, which a lane knows only if positions rise.
+      for (int i = 0; i < tile.width; ++i) {
+        lanes.add_run(element(values, type, Index(i) * tile.height), tile.height,
+                      position + i * col_step);
+      }
+      program_.reduction.merge(total, lanes.merged());
+      lanes.start(Lanes::for_runs);
+    });
+    program_.reduction.merge(total, lanes.merged());
+    return total;
+  }
+
+  void deliver(Index first, Index part, const Lanes& lanes) {
+    if (parts_ > 1) return lanes.totals(&partials_[first * parts_ + part], parts_);
+    const DType type = program_.output_type;
+    lanes.finish(program_.reduced_count(), element(program_.output, type, first), type);
   }
 
   void deliver(Index output, Index part, const Accumulator& total) {

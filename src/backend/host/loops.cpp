@@ -1,21 +1,12 @@
-// R's default flags stop GCC from vectorising a loop that chooses between floating-point values,
-// in case the unchosen one traps. R runs with traps off.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-trapping-math")
-#endif
+// clang-format off
+#include "backend/host/wide_vectors.h"
+// clang-format on
 
 #include "backend/host/loops.h"
 
 #include <array>
 
 #include "common/operations.h"
-
-// Cheap operations gain most from wide vectors, so they get a second copy, chosen at load time.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define FUSEMAT_WIDE_VECTORS __attribute__((target_clones("default", "avx2")))
-#else
-#define FUSEMAT_WIDE_VECTORS
-#endif
 
 namespace fusemat::host {
 namespace {
@@ -40,6 +31,7 @@ FUSEMAT_INLINE Flags run_loop(int count, void* out, const void* const* arguments
   return flags;
 }
 
+// Cheap operations gain most from wide vectors.
 template <class Functor, class T>
 FUSEMAT_WIDE_VECTORS Flags wide_loop(int count, void* out, const void* const* arguments) {
   return run_loop<Functor, T>(count, out, arguments);

@@ -1,5 +1,6 @@
 #include "backend/host/pool.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "common/host_memory.h"
@@ -9,7 +10,6 @@ namespace {
 
 // malloc recycles smaller blocks well enough by itself.
 constexpr std::size_t least_cached_block = 1 << 19;
-constexpr std::size_t most_cached_bytes = 1 << 29;
 
 // Eight sizes for each power of two, so that similar requests share blocks.
 std::size_t size_class(std::size_t bytes) {
@@ -20,7 +20,9 @@ std::size_t size_class(std::size_t bytes) {
 }  // namespace
 
 // With room for the most blocks there can be, release() never allocates.
-Pool::Pool() { cached_.reserve(most_cached_bytes / least_cached_block); }
+Pool::Pool(std::size_t memory) : most_cached_bytes_(std::min(memory / 8, std::size_t(1) << 32)) {
+  cached_.reserve(most_cached_bytes_ / least_cached_block);
+}
 
 void* Pool::allocate(std::size_t bytes) {
   if (bytes < least_cached_block) return std::malloc(bytes);
@@ -38,9 +40,9 @@ void* Pool::allocate(std::size_t bytes) {
 }
 
 void Pool::release(void* data, std::size_t bytes) noexcept {
-  if (bytes < least_cached_block || bytes > most_cached_bytes) return std::free(data);
+  if (bytes < least_cached_block || size_class(bytes) > most_cached_bytes_) return std::free(data);
   bytes = size_class(bytes);
-  trim(most_cached_bytes - bytes);
+  trim(most_cached_bytes_ - bytes);
   cached_.push_back({data, bytes});
   cached_bytes_ += bytes;
 }

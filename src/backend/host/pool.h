@@ -8,7 +8,8 @@ namespace fusemat::host {
 
 class Pool {
  public:
-  Pool();
+  // It keeps up to an eighth of the machine's `memory`, and at most 4 GB.
+  explicit Pool(std::size_t memory);
   void* allocate(std::size_t bytes);
   void release(void* data, std::size_t bytes) noexcept;
   std::size_t cached_bytes() const { return cached_bytes_; }
@@ -21,6 +22,7 @@ class Pool {
     std::size_t bytes;
   };
   std::vector<Block> cached_;
+  std::size_t most_cached_bytes_;
   std::size_t cached_bytes_ = 0;
 };
 

@@ -12,24 +12,34 @@ namespace {
 // Calls visit(cell of the tile, place) for each cell.
 template <class Visit>
 void each_cell(const Tile& tile, const Strides& strides, const Visit& visit) {
+  constexpr int least_height = 8;
   const Index step = strides.row_stride;
-  for (int col = 0; col < tile.width; ++col) {
+  // A loop of a few steps costs more to start than to run.
+  if (tile.height < least_height && tile.width > tile.height) {
+    const Index across = strides.col_stride;
+    for (int row = 0, height = tile.height, width = tile.width; row < height; ++row) {
+      const Index first = strides.at(tile.row + row, tile.col);
+      for (int col = 0; col < width; ++col) visit(col * height + row, first + col * across);
+    }
+    return;
+  }
+  for (int col = 0, height = tile.height; col < tile.width; ++col) {
     const Index first = strides.at(tile.row, tile.col + col);
-    const int top = col * tile.height;
+    const int top = col * height;
     if (step == 1) {
 #pragma omp simd
-      for (int row = 0; row < tile.height; ++row) visit(top + row, first + row);
+      for (int row = 0; row < height; ++row) visit(top + row, first + row);
     } else if (step == 0) {
 #pragma omp simd
-      for (int row = 0; row < tile.height; ++row) visit(top + row, first);
+      for (int row = 0; row < height; ++row) visit(top + row, first);
     } else {
-      for (int row = 0; row < tile.height; ++row) visit(top + row, first + row * step);
+      for (int row = 0; row < height; ++row) visit(top + row, first + row * step);
     }
   }
 }
 
 template <class T, class I>
-void gather_run(const Operand& source, const void* rows, const void* cols, int count, T* out) {
+void gather_run(Operand source, const void* rows, const void* cols, int count, T* out) {
   for (int i = 0; i < count; ++i) {
     out[i] = gather<T>(source, static_cast<const I*>(rows)[i], static_cast<const I*>(cols)[i]);
   }
