@@ -3,6 +3,9 @@
 element_types <- c("double", "float", "int", "logical")
 
 check_type <- function(type) {
+  if (identical(type, "double")) {
+    return(type)
+  }
   spellings <- c("double", "float", "integer", "logical")
   found <- if (is.character(type) && length(type) == 1) pmatch(tolower(type), spellings) else NA
   if (is.na(found)) {

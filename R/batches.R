@@ -7,7 +7,7 @@ batch <- function(values, slices, labels = NULL) {
   list(fusemat_batch = TRUE, values = values, slices = slices, labels = labels)
 }
 
-is_batch <- function(x) is.list(x) && identical(names(x)[1], "fusemat_batch")
+is_batch <- function(x) is.list(x) && !is.null(.subset2(x, "fusemat_batch"))
 
 # A batch of `size` values for each slice of `model`.
 batch_like <- function(model, values, size = 1, labels = NULL) {
@@ -26,10 +26,9 @@ has_varying_labels <- function(x) is.logical(labels_of(x))
 
 labels_of <- function(x) if (is_batch(x)) x$labels else names(x)
 
-# Gives up on the batch unless `condition` holds.
-proceed_if <- function(condition) {
-  if (!isTRUE(condition)) stop(errorCondition("not for a batch", class = "fusemat_no_batch"))
-}
+give_up <- function() stop(errorCondition("not for a batch", class = "fusemat_no_batch"))
+
+proceed_if <- function(condition) if (!isTRUE(condition)) give_up()
 
 # .f(slice, ...) as a batch, or NULL if its code does not allow that. The dots in the names keep
 # them apart from the user's arguments.
@@ -96,31 +95,50 @@ deepest_batch_call <- 8
 batch_call <- function(f, arguments, depth) {
   name <- rule_name(f)
   if (is.null(name)) {
-    proceed_if(typeof(f) == "closure" && !"..." %in% names(formals(f)))
-    proceed_if(depth < deepest_batch_call)
+    suits <- typeof(f) == "closure" && !any(names(formals(f)) == "...")
+    proceed_if(suits && depth < deepest_batch_call)
     return(batch_body(f, arguments(), depth + 1))
   }
-  arguments <- lapply(arguments(), as_value)
-  varies <- vapply(arguments, is_batch, NA)
-  # Another class's methods could do anything.
-  proceed_if(all(vapply(arguments[!varies], function(x) cpp_is_operand(x) || is_text(x), NA)))
-  if (any(varies)) batch_rules[[name]](name, arguments) else do.call(f, arguments)
+  arguments <- arguments()
+  varies <- FALSE
+  for (i in seq_along(arguments)) {
+    x <- arguments[[i]]
+    if (is_batch(x)) {
+      varies <- TRUE
+    } else {
+      # Another class's methods could do anything.
+      proceed_if(cpp_is_operand(x) || is_text(x))
+      if (is.environment(x)) arguments[[i]] <- as_value(x)
+    }
+  }
+  if (varies) batch_rules[[name]](name, arguments) else do.call(f, arguments)
 }
 
 is_text <- function(x) is.character(x) && !is.object(x)
 
 is_call_to <- function(code, names) {
-  is.call(code) && is.name(code[[1]]) && as.character(code[[1]]) %in% names
+  is.call(code) && is.name(code[[1]]) && any(as.character(code[[1]]) == names)
+}
+
+# The environment in which a call of f would run.
+batch_scope <- function(f, arguments, depth) {
+  formal <- names(formals(f))
+  if (length(arguments) == length(formal) && is.null(names(arguments))) {
+    return(list2env(`names<-`(arguments, formal), parent = environment(f)))
+  }
+  given <- as.list(match.call(f, as.call(c(quote(f), arguments))))[-1]
+  scope <- list2env(given, parent = environment(f))
+  lapply(setdiff(formal, names(given)), function(name) {
+    delayedAssign(name, batch_value(formals(f)[[name]], scope, depth), assign.env = scope)
+  })
+  scope
 }
 
 batch_body <- function(f, arguments, depth) {
-  given <- as.list(match.call(f, as.call(c(quote(f), arguments))))[-1]
-  scope <- list2env(given, parent = environment(f))
-  lapply(setdiff(names(formals(f)), names(given)), function(name) {
-    delayedAssign(name, batch_value(formals(f)[[name]], scope, depth), assign.env = scope)
-  })
+  scope <- batch_scope(f, arguments, depth)
+  code <- body(f)
   value <- NULL
-  for (code in if (is_call_to(body(f), "{")) as.list(body(f))[-1] else list(body(f))) {
+  for (code in if (is_call_to(code, "{")) as.list(code)[-1] else list(code)) {
     if (is_call_to(code, "return") && length(code) == 2) {
       return(batch_value(code[[2]], scope, depth))
     }
@@ -131,20 +149,30 @@ batch_body <- function(f, arguments, depth) {
 
 batch_value <- function(code, scope, depth) {
   if (is.name(code)) {
-    proceed_if(nzchar(code) && exists(as.character(code), scope) && code != "...")
-    return(get(as.character(code), scope))
+    return(batch_variable(as.character(code), scope))
   }
   if (!is.call(code)) {
     return(code)
   }
-  if (is_call_to(code, c("<-", "=", "if", "{"))) {
-    return(batch_statement(as.character(code[[1]]), as.list(code)[-1], scope, depth))
-  }
+  parts <- as.vector(code, "list")[-1]
   callee <- code[[1]]
-  proceed_if(is.name(callee) || is_call_to(callee, "::"))
-  f <- if (is.name(callee)) get0(as.character(callee), scope, "function") else eval(callee, scope)
-  batch_call(f, function() lapply(as.list(code)[-1], batch_value, scope, depth), depth)
+  if (is.name(callee)) {
+    name <- as.character(callee)
+    if (any(name == batch_keywords)) {
+      return(batch_statement(name, parts, scope, depth))
+    }
+    f <- get0(name, scope, "function")
+  } else {
+    f <- if (is_call_to(callee, "::")) eval(callee, scope) else give_up()
+  }
+  batch_call(f, function() lapply(parts, batch_value, scope, depth), depth)
 }
+
+batch_variable <- function(name, scope) {
+  if (nzchar(name) && name != "..." && exists(name, scope)) get(name, scope) else give_up()
+}
+
+batch_keywords <- base::c("<-", "=", "if", "{")
 
 # Only local variables may be assigned, and every slice must take the same branch.
 batch_statement <- function(keyword, parts, scope, depth) {

@@ -16,7 +16,38 @@ batch_arguments <- function(arguments, signature) {
 
 operator_names <- getGroupMembers("Ops", recursive = TRUE)
 
+# The usual call, which needs few checks: a batch without names, and then at most one more or a
+# plain number. NULL for any other.
+simple_elementwise <- function(name, arguments) {
+  x <- arguments[[1]]
+  if (length(arguments) > 2 || !is.null(names(arguments)) || !is_unnamed_batch(x)) {
+    return(NULL)
+  }
+  f <- get(name, topenv(), mode = "function")
+  if (length(arguments) == 1) {
+    return(batch(f(x$values), x$slices))
+  }
+  other <- simple_operand(arguments[[2]], x)
+  if (!is.null(other)) batch(f(x$values, other), x$slices)
+}
+
+is_unnamed_batch <- function(x) is_batch(x) && is.null(x$labels)
+
+# y's values beside those of the batch x, or NULL.
+simple_operand <- function(y, x) {
+  if (!is_unnamed_batch(y)) {
+    return(if (is.numeric(y) && length(y) == 1 && is.null(attributes(y))) y)
+  }
+  width <- width_of(y)
+  if (width == width_of(x)) y$values else if (width == 1) cpp_spread(y$values, x$slices)
+}
+
 elementwise_rule <- function(name, arguments) {
+  simple <- simple_elementwise(name, arguments)
+  if (is.null(simple)) general_elementwise(name, arguments) else simple
+}
+
+general_elementwise <- function(name, arguments) {
   varies <- vapply(arguments, is_batch, NA)
   widths <- vapply(arguments, width_of, 0)
   full <- widths == max(widths)
@@ -49,6 +80,15 @@ combine_rule <- function(name, arguments) {
 }
 
 statistic_rule <- function(name, arguments) {
+  x <- arguments[[1]]
+  statistic <- slice_statistics[[name]]
+  if (length(arguments) == 1 && is.null(names(arguments)) && !is.null(statistic) && name != "var") {
+    return(batch_like(x, statistic(x$values, x$slices, FALSE)))
+  }
+  statistic_with_options(name, arguments)
+}
+
+statistic_with_options <- function(name, arguments) {
   x <- arguments[[1]]
   na_rm <- if (is.null(arguments[["na.rm"]])) FALSE else arguments[["na.rm"]]
   arguments[["na.rm"]] <- NULL
@@ -191,7 +231,7 @@ batch_rules <- local({
     rules_for(running, running_rule),
     rules_for(c("which.min", "which.max"), locate_rule),
     # These are for values that are the same in every slice.
-    rules_for(c(":", "dim", "&&", "||"), function(name, arguments) proceed_if(FALSE)),
+    rules_for(c(":", "dim", "&&", "||"), function(name, arguments) give_up()),
     list(
       "(" = function(name, arguments) arguments[[1]], "[" = subscript_rule, c = combine_rule,
       length = length_rule, sort = sort_rule, rank = rank_rule, quantile = quantile_rule

@@ -138,6 +138,9 @@ rescaled <- function(draws, location, scale, type) {
 }
 
 uniform_values <- function(size, min, max, type, like, seed = fresh_seed()) {
+  if (type == "double" && identical(min, 0) && identical(max, 1)) {
+    return(draw("uniform", size, like, seed))
+  }
   check_random_type(type)
   min <- check_parameter(min, size)
   max <- check_parameter(max, size)
@@ -153,6 +156,9 @@ uniform_values <- function(size, min, max, type, like, seed = fresh_seed()) {
 }
 
 normal_values <- function(size, mean, sd, type, like, seed = fresh_seed()) {
+  if (type == "double" && identical(mean, 0) && identical(sd, 1)) {
+    return(draw("normal", size, like, seed))
+  }
   check_random_type(type)
   mean <- check_parameter(mean, size)
   sd <- check_parameter(sd, size)

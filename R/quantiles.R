@@ -83,6 +83,20 @@ quantile_plan <- function(size, probs, type, fuzz = NULL) {
   list(low = within(low + (weight == 1)), high = within(low + (weight > 0)), weight = weight)
 }
 
+# Base R checks `probs` and gives the result its names and type, which takes longer than finding
+# the quantiles of a short vector. Those of doubles at a few whole thousandths are known.
+blank_quantiles <- function(like, probs, names, type, ...) {
+  usual <- identical(like, 0) && ...length() == 0 && isTRUE(names) && length(probs) %in% 1:99
+  if (usual && are_thousandths(probs) && getOption("OutDec") == ".") {
+    return(`names<-`(numeric(length(probs)), sprintf("%g%%", 100 * abs(probs))))
+  }
+  quantile(like, probs, names = names, type = type, ...)
+}
+
+are_thousandths <- function(p) {
+  is.double(p) && !is.object(p) && isTRUE(all(p >= 0 & p <= 1 & p == round(1000 * p) / 1000))
+}
+
 # For plain and card values alike. Equal ends give themselves exactly, even if they are infinite.
 interpolate <- function(low, high, weight) {
   ifelse(low == high, low, (1 - weight) * low + weight * high)
@@ -99,8 +113,7 @@ quantile.gpuarray <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names =
   na_rm <- check_flag(na.rm)
   if (!is_whole_number(type) || !type %in% 1:9) abort("argument", "`type` must be one of 1 to 9")
   size <- size_to_use(x, na_rm)
-  # Base R checks `probs` and gives the result its names and type.
-  result <- quantile(vector(typeof(peek(x)), min(size, 1)), probs, names = names, type = type, ...)
+  result <- blank_quantiles(vector(typeof(peek(x)), min(size, 1)), probs, names, type, ...)
   known <- !is.na(probs)
   if (size == 0) {
     return(result)
