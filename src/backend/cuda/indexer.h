@@ -21,6 +21,7 @@ class CudaIndexer final : public Indexer {
 
  private:
   Context& context_;
+  Pinned total_ = make_pinned(sizeof(double));
 };
 
 inline std::unique_ptr<Indexer> make_indexer(Context& context) {

@@ -13,12 +13,10 @@ struct alignas(8) Ballot {
   unsigned selected, missing;
 };
 
-__global__ void __launch_bounds__(block_threads)
-    count_kernel(const int* __restrict__ mask, Index size, bool keep_na, int* counts,
-                 Ballot* ballots) {
-  const Index number = (Index(blockIdx.x) * block_threads + threadIdx.x) / warp;
+// Keeps the ballots of a warp's stretch, and returns its count.
+__device__ __forceinline__ int count_stretch(const int* __restrict__ mask, Index size, bool keep_na,
+                                             Index number, Ballot* ballots) {
   const int lane = threadIdx.x % warp;
-  if (number * stretch >= size) return;
   const Index first = number * stretch + lane;
   int flags[rounds];
 #pragma unroll
@@ -33,7 +31,32 @@ __global__ void __launch_bounds__(block_threads)
     count += __popc(ballot.selected);
   }
   if (lane < rounds) ballots[number * rounds + lane] = own;
-  if (lane == 0) counts[number] = count;
+  return count;
+}
+
+__global__ void __launch_bounds__(block_threads)
+    count_kernel(const int* mask, Index size, bool keep_na, int* counts, Ballot* ballots) {
+  const Index number = (Index(blockIdx.x) * block_threads + threadIdx.x) / warp;
+  if (number * stretch >= size) return;
+  const int count = count_stretch(mask, size, keep_na, number, ballots);
+  if (threadIdx.x % warp == 0) counts[number] = count;
+}
+
+// One block, with a warp for each stretch, counts and places them all.
+__global__ void __launch_bounds__(warp* warp)
+    short_count_kernel(const int* mask, Index size, bool keep_na, Ballot* ballots, double* ends,
+                       double* total) {
+  __shared__ int counts[warp];
+  const unsigned number = threadIdx.x / warp;
+  const int count = count_stretch(mask, size, keep_na, number, ballots);
+  if (threadIdx.x % warp == 0) counts[number] = count;
+  __syncthreads();
+  const unsigned stretches = blockDim.x / warp;
+  if (threadIdx.x >= stretches) return;
+  int end = 0;
+  for (unsigned k = 0; k <= threadIdx.x; ++k) end += counts[k];
+  ends[threadIdx.x] = end;
+  if (threadIdx.x == stretches - 1) *total = end;
 }
 
 template <class I>
@@ -64,24 +87,32 @@ __global__ void __launch_bounds__(block_threads)
 void CudaIndexer::which(const View& mask, bool keep_na,
                         const std::function<View(Index)>& allocate) {
   const Index stretches = divide_up(mask.size(), stretch);
-  const Buffer counts = context_.scratch(stretches * sizeof(int));
-  const Buffer ends = context_.scratch(stretches * sizeof(double));
-  const Buffer ballots = context_.scratch(stretches * rounds * sizeof(Ballot));
   const Index blocks = divide_up(stretches * warp, block_threads);
-  count_kernel<<<blocks, block_threads, 0, context_.stream()>>>(
-      mask.as<int>(), mask.size(), keep_na, counts.data<int>(), ballots.data<Ballot>());
-  check(cudaGetLastError());
-  run_scan(context_, Reducer::sum, {counts.data(), DType::int32, stretches, 1, stretches},
-           {ends.data(), DType::float64, stretches, 1, stretches});
-  double total = 0;
-  check(cudaMemcpyAsync(&total, ends.data<double>() + stretches - 1, sizeof total,
-                        cudaMemcpyDeviceToHost, context_.stream()));
+  const cudaStream_t stream = context_.stream();
+  const Buffer memory =
+      context_.scratch(stretches * (rounds * sizeof(Ballot) + sizeof(double) + sizeof(int)));
+  auto* ballots = memory.data<Ballot>();
+  auto* ends = reinterpret_cast<double*>(ballots + stretches * rounds);
+  auto* counts = reinterpret_cast<int*>(ends + stretches);
+  auto* total = static_cast<double*>(total_.get());
+  if (stretches <= warp) {
+    short_count_kernel<<<1, stretches * warp, 0, stream>>>(mask.as<int>(), mask.size(), keep_na,
+                                                           ballots, ends, total);
+    check(cudaGetLastError());
+  } else {
+    count_kernel<<<blocks, block_threads, 0, stream>>>(mask.as<int>(), mask.size(), keep_na, counts,
+                                                       ballots);
+    check(cudaGetLastError());
+    run_scan(context_, Reducer::sum, {counts, DType::int32, stretches, 1, stretches},
+             {ends, DType::float64, stretches, 1, stretches});
+    check(cudaMemcpyAsync(total, ends + stretches - 1, sizeof(double), cudaMemcpyDeviceToHost,
+                          stream));
+  }
   context_.synchronize();
-  const View found = allocate(static_cast<Index>(total));
+  const View found = allocate(static_cast<Index>(*total));
   if (found.size() == 0) return;
   const auto write = [&](auto* places) {
-    write_kernel<<<blocks, block_threads, 0, context_.stream()>>>(ballots.data<Ballot>(), stretches,
-                                                                  ends.data<double>(), places);
+    write_kernel<<<blocks, block_threads, 0, stream>>>(ballots, stretches, ends, places);
     check(cudaGetLastError());
   };
   if (found.type == DType::float64) return write(found.as<double>());
