@@ -34,6 +34,14 @@ form_code <- function(logged, lower_tail = TRUE) {
   2L * is_set(logged) + !is_set(lower_tail)
 }
 
+# With one df, what depends on it alone is worked out here.
+student_density <- function(x, df, form) {
+  if (is.object(df) || length(df) != 1 || !isTRUE(df >= 1 && df <= 1e15)) {
+    return(map_numbers("dt", x, df, form))
+  }
+  map_numbers("dt.from.peak", x, df, stats::dt(0, df, log = TRUE), form)
+}
+
 # `operands` is a call to list(), for a row that does not take the function's own arguments.
 distribution_mask <- function(name, operands = NULL, row = name) {
   original <- call("::", quote(stats), as.name(name))
@@ -95,7 +103,7 @@ qexp <- distribution_mask("qexp", quote(list(p, 1 / rate)))
 
 #' @rdname distributions
 #' @export
-dt <- distribution_mask("dt")
+dt <- mask(quote(stats::dt), c("x", "df"), quote(student_density(x, df, form_code(log))))
 
 #' @rdname distributions
 #' @export

@@ -85,6 +85,11 @@ for_each_card(function(card) {
     }
     expect_forms_like_base("pt", list(c(-1e200, 1e160, 1e-200), c(0.5, 3, 3)), 1e-12)
     expect_forms_like_base("dt", list(c(-1e200, 1e160), 0.25), 1e-12)
+    for (df in c(1, 4, 7.3, 1e3, 1e15)) {
+      x <- c(-1e200, 1e160, 1e99, -3, 0, 1e-9, 0.5, Inf, NA, NaN)
+      expect_like_base(function(x) dt(x, df), x, tolerance = 1e-13)
+      expect_like_base(function(x) dt(x, df, log = TRUE), x, tolerance = 1e-14)
+    }
   })
 
   # The logarithms of the density and both tails, from 120-digit arithmetic.

@@ -95,6 +95,7 @@ struct LogisticProbability : Function<4, 2 * transcendental> {
 // Op at location 0 and scale 1, in its plain form, without the tests that parameters need.
 template <class Op>
 struct Standard : Function<1, Op::cost> {
+  static constexpr bool spreads_nan = true;
   template <class T>
   FUSEMAT_INLINE static T apply(T x) {
     return Op::apply(x, T(0), T(1), T(0));
@@ -108,11 +109,18 @@ struct StandardLogisticDensity : Standard<LogisticDensity> {};
 struct StandardLogisticProbability : Standard<LogisticProbability> {};
 struct StandardLogisticQuantile : Standard<LogisticQuantile> {};
 
-// For a finite, positive df. The logarithm of the density at 0 is most of the general one's work.
-struct StudentDensityFromPeak : Function<4, 3 * transcendental> {
+// For one df between 1 and 1e15. The logarithm of the density at 0 is most of the general one's
+// work.
+struct StudentDensityFromPeak : Function<4, 2 * transcendental> {
+  static constexpr bool spreads_nan = true;
   template <class T>
   FUSEMAT_INLINE static T apply(T x, T df, T log_peak, T code) {
-    const double logarithm = log_peak + special::t_decay(x, df);
+    const double inverse = 1.0 / df;
+    const double size = fabs(x);
+    // Where its square might overflow, x is so large that log(1 + x^2) is 2 log(1 + x).
+    const bool far = size > 1e100;
+    const double decay = log1p(size * (far ? sqrt(inverse) : inverse * size));
+    const double logarithm = log_peak - (df + 1.0) * (far ? 1 : 0.5) * decay;
     return static_cast<T>(Form::from(code).logged ? logarithm : exp(logarithm));
   }
 };

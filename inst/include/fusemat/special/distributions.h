@@ -81,19 +81,15 @@ FUSEMAT_INLINE Tail tail_at(const Odds& odds) {
   return tail;
 }
 
-// The logarithm of t's density at x over that at 0.
-FUSEMAT_INLINE double t_decay(double x, double df) {
-  const double odds = x / df * x;
-  return -(df / 2 + 0.5) * (is_finite(odds) ? log1p(odds) : 2 * log(fabs(x)) - log(df));
-}
-
 FUSEMAT_CALL double t_density(double x, double df, Form form) {
   if (df <= 0) return not_a_number();
   if (!is_finite(df)) return value_of({-x / 2 * x, inverse_root_two_pi}, form.logged);
   const double half = df / 2;
   const double peak =
       half * log1p(1 / df) - 0.5 + stirling_error(half + 0.5) - stirling_error(half);
-  return value_of({peak + t_decay(x, df), inverse_root_two_pi}, form.logged);
+  const double odds = x / df * x;
+  const double decay = is_finite(odds) ? log1p(odds) : 2 * log(fabs(x)) - log(df);
+  return value_of({peak - (half + 0.5) * decay, inverse_root_two_pi}, form.logged);
 }
 
 FUSEMAT_CALL double t_probability(double x, double df, Form form) {
