@@ -9,7 +9,8 @@
 #'      `quantile`, `which.min`, `which.max`, `length`;
 #'    * operators, the [Math] group, `is.na` and its kin, `ifelse`, `pmin`, `pmax`, `atan2`, and the
 #'      normal, logistic and exponential distributions;
-#'    * `sort`, `rank`, `c`, and `[` with one subscript.
+#'    * `sort`, `rank`, `order`, `rev`, `diff`, `head`, `tail`, `c`, and `[` with one subscript;
+#'    * `seq_along`, and `:`, `seq`, `seq_len` and `rep` of what is the same for every slice.
 #' 2. **Slice by slice on the card.** `FUN` is called once for each slice, with a [gpuarray()].
 #' 3. **In base R**, on a downloaded copy, when there are over 1000 slices of under 10000 elements:
 #'    R is then much quicker than a launch for each. `options(fusemat.fallback = "error")` rules

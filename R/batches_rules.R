@@ -154,20 +154,36 @@ length_rule <- function(name, arguments) {
   if (is.finite(width_of(x))) as.integer(width_of(x)) else batch_like(x, x$slices$size)
 }
 
-# Takes one step in all slices at a time, which pays when there are more slices than steps.
 running_rule <- function(name, arguments) {
   x <- even_batch_arguments(arguments)$x
-  rows <- width_of(x)
-  cols <- x$slices$count
-  proceed_if(rows <= cols)
-  whole <- !is.double(x$values) && name != "cumprod"
-  values <- cast(x$values, if (whole) "int" else "double")
-  step <- c(cumsum = "+", cumprod = "*", cummin = "pmin", cummax = "pmax")[[name]]
-  terms <- lapply(seq_len(rows) - 1, function(i) cpp_window(values, steps(cols, 1, i, rows)))
-  totals <- terms[1]
-  for (i in seq_len(rows)[-1]) totals[[i]] <- materialize(map(step, totals[[i - 1]], terms[[i]]))
-  values <- stack_rows(totals, cols, values)
-  batch_like(x, if (whole) values else cast(values, real_type_of(x$values)), rows, x$labels)
+  values <- cpp_cumulate(x$values, width_of(x), x$slices$count, substring(name, 4))
+  batch_like(x, values, width_of(x), x$labels)
+}
+
+# For functions that choose elements by their places alone.
+choosing_rule <- function(name, arguments) {
+  x <- arguments[[1]]
+  proceed_if(is_batch(x) && !any(vapply(arguments[-1], is_batch, NA)))
+  proceed_if(is.finite(width_of(x)) && !isTRUE(x$slices$are_matrices))
+  arguments[[1]] <- seq_len(width_of(x))
+  places <- do.call(name, arguments, envir = topenv())
+  if (name == "seq_along") places else fixed_subscript(x, places, width_of(x), x$slices$count)
+}
+
+diff_rule <- function(name, arguments) {
+  x <- even_batch_arguments(arguments)$x
+  proceed_if(!isTRUE(x$slices$are_matrices))
+  without <- function(place) fixed_subscript(x, -place, width_of(x), x$slices$count)
+  elementwise_rule("-", list(without(1), without(width_of(x))))
+}
+
+order_rule <- function(name, arguments) {
+  decreasing <- c(arguments[["decreasing"]], FALSE)[1]
+  arguments[["decreasing"]] <- NULL
+  proceed_if(length(arguments) == 1 && !any(nzchar(names(arguments))) && is.logical(decreasing))
+  x <- even_batch_arguments(arguments)$x
+  places <- cpp_order(x$values, width_of(x), x$slices$count, check_flag(decreasing))
+  batch_like(x, places, width_of(x))
 }
 
 sort_rule <- function(name, arguments) {
@@ -230,11 +246,16 @@ batch_rules <- local({
     rules_for(statistics, statistic_rule),
     rules_for(running, running_rule),
     rules_for(c("which.min", "which.max"), locate_rule),
+    rules_for(c("rev", "head", "tail", "seq_along"), choosing_rule),
     # These are for values that are the same in every slice.
-    rules_for(c(":", "dim", "&&", "||"), function(name, arguments) give_up()),
+    rules_for(
+      c(":", "dim", "&&", "||", "seq", "seq_len", "rep", "nrow", "ncol"),
+      function(name, arguments) give_up()
+    ),
     list(
       "(" = function(name, arguments) arguments[[1]], "[" = subscript_rule, c = combine_rule,
-      length = length_rule, sort = sort_rule, rank = rank_rule, quantile = quantile_rule
+      length = length_rule, sort = sort_rule, rank = rank_rule, quantile = quantile_rule,
+      diff = diff_rule, order = order_rule
     )
   )
 })

@@ -28,7 +28,8 @@ a condition that is the same for every slice:
 \code{quantile}, \code{which.min}, \code{which.max}, \code{length};
 \item operators, the \link{Math} group, \code{is.na} and its kin, \code{ifelse}, \code{pmin}, \code{pmax}, \code{atan2}, and the
 normal, logistic and exponential distributions;
-\item \code{sort}, \code{rank}, \code{c}, and \code{[} with one subscript.
+\item \code{sort}, \code{rank}, \code{order}, \code{rev}, \code{diff}, \code{head}, \code{tail}, \code{c}, and \code{[} with one subscript;
+\item \code{seq_along}, and \code{:}, \code{seq}, \code{seq_len} and \code{rep} of what is the same for every slice.
 }
 \item \strong{Slice by slice on the card.} \code{FUN} is called once for each slice, with a \code{\link[=gpuarray]{gpuarray()}}.
 \item \strong{In base R}, on a downloaded copy, when there are over 1000 slices of under 10000 elements:

@@ -39,6 +39,10 @@ for_each_card(function(card) {
       function(v) pmax(0, v) + mean(v) * weights,
       function(v) 2 * mean(v > 0),
       function(v) cumsum(v[1:3]),
+      function(v) sum((2 * seq_len(5) - 6) * sort(v)) / sum(rep(2, 3), seq(1, 5, by = 2)),
+      function(v) rev(cummax(v)) * seq_along(v),
+      function(v) c(head(v, 2), tail(v, -3), diff(v)),
+      function(v) order(v, decreasing = TRUE) - order(v),
       mad,
       function(v, robust = FALSE) {
         if (length(v) > 2 && !robust) {
