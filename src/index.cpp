@@ -5,7 +5,9 @@
 #include <optional>
 
 #include "common/settings.h"
+#include "core/elementwise.h"
 #include "handle.h"
+#include "labels.h"
 
 namespace fusemat {
 namespace {
@@ -190,11 +192,22 @@ bool Selection::any_missing() const {
 }
 
 void Selection::fetch(std::size_t k) {
-  if (!subscripts[k].is_even() && held[k].empty()) held[k] = download_doubles(subscripts[k].listed);
+  const Subscript& subscript = subscripts[k];
+  if (subscript.is_even() || !held[k].empty()) return;
+  const bool fits_int =
+      std::max(subscript.highest, static_cast<double>(subscript.extent)) <= max_int;
+  if (fits_int &&
+      take_path("lazy_labels", subscript.count > std::max(short_index, subscript.extent))) {
+    many[k] = r::protect([&] { return Rf_allocVector(INTSXP, subscript.count); });
+    download(subscript.listed, INTEGER(many[k]), DType::int32);
+  } else {
+    held[k] = download_doubles(subscript.listed);
+  }
 }
 
 SEXP Selection::labels(std::size_t k, SEXP all) const {
   if (all == R_NilValue) return all;
+  if (!many[k].isNULL()) return choose_labels(all, many[k]);
   const Subscript& subscript = subscripts[k];
   SEXP chosen = PROTECT(Rf_allocVector(STRSXP, subscript.count));
   for (Index i = 0; i < subscript.count; ++i) {

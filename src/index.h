@@ -26,6 +26,8 @@ struct Selection {
   Subscripts subscripts;
   // For each listed subscript, its places if they were worked out in R's memory.
   std::vector<std::vector<double>> held;
+  // Or as R's integers, if they are many more than the labels that they choose from.
+  std::vector<Rcpp::RObject> many = std::vector<Rcpp::RObject>(held.size());
 
   bool any_missing() const;
   // Brings the places of subscript k to R's memory, where labels() needs them.

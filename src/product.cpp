@@ -62,7 +62,7 @@ SEXP cpp_product(SEXP x, SEXP y, bool transpose_x, bool transpose_y, double alph
   Side left(x, arrays[0], transpose_x);
   Side right(y, arrays[1], transpose_y);
   orient_vectors(left, right);
-  const Array result = linalg::product(left.factor, right.factor, alpha);
+  const Array result = linalg::product(left.factor, right.factor, alpha, true);
   return to_gpuarray(result, [&](SEXP value) {
     set_dim(value, result.shape());
     SEXP dimnames = PROTECT(Rf_allocVector(VECSXP, 2));

@@ -58,9 +58,9 @@ void orient(Program& program) {
   }
 }
 
-void launch(Card& card, Program& program) {
+void launch(Node& root, Program& program) {
   orient(program);
-  Backend& backend = card.backend();
+  Backend& backend = root.card->backend();
   // Lets a machine without a GPU check the code that one would be given.
   if (take_path("compile_for_gpu", false)) {
     constexpr int hopper = 90;
@@ -69,29 +69,33 @@ void launch(Card& card, Program& program) {
   }
   ++backend.counters.kernels;
   backend.run(program);
+  drop_inputs(root, program.rows * program.cols);
 }
 
-void launch_store(Card& card, Program& program, void* output, const Strides& places) {
+void launch_store(Node& root, Program& program, void* output, const Strides& places) {
   program.sink = Sink::store;
   program.reduction = {};
   program.output_type = program.value_type();
   program.output = output;
   program.output_strides = places;
-  launch(card, program);
+  launch(root, program);
 }
 
 }  // namespace
 
 void materialize(Node& node, const std::shared_ptr<Node>& donor) {
-  if (node.kind == Node::Kind::stored) return;
+  // Whoever asked may now hold a view, so the memory must stay.
+  if (node.kind == Node::Kind::stored) return node.recipe.reset();
+  if (node.kind == Node::Kind::dropped) return make_again(node);
   if (node.kind == Node::Kind::superseded) return restore(node);
   if (node.size == 0) return node.become_stored({});
   Program program;
   prepare(node, true, {node.size, 1}, true, program);
   const bool donated = donor && donor->buffer.bytes() == node.bytes();
+  if (donated) donor->recipe.reset();
   Buffer fresh(*node.card, donated ? 0 : node.bytes());
   Buffer& memory = donated ? donor->buffer : fresh;
-  launch_store(*node.card, program, memory.data(), {0, 1, program.rows});
+  launch_store(node, program, memory.data(), {0, 1, program.rows});
   node.become_stored(std::move(memory));
 }
 
@@ -100,7 +104,7 @@ void evaluate(const Array& x, void* output, const Strides& places) {
   const std::optional<Index> step = even_step({x.shape(), places});
   Program program;
   prepare(*x.node(), false, x.shape(), step.has_value(), program);
-  launch_store(x.card(), program, output,
+  launch_store(*x.node(), program, output,
                step ? Strides{places.offset, *step, *step * program.rows} : places);
 }
 
@@ -112,7 +116,7 @@ void evaluate_reduction(const Array& x, Sink over, Reduction reduction, const Vi
   program.output_type = output.type;
   program.output = output.data;
   program.output_strides = {};
-  launch(x.card(), program);
+  launch(*x.node(), program);
 }
 
 }  // namespace fusemat

@@ -89,7 +89,7 @@ class Lowering {
   }
 
   bool should_store(Node& node, int parent_evaluations) const {
-    if (node.kind == Node::Kind::superseded) return true;
+    if (node.kind >= Node::Kind::superseded) return true;
     if (!node.is_derived()) return false;
     const Index cells = program_.rows * program_.cols;
     if (cells >= broadcast_threshold && 2 * node.size <= cells) return true;

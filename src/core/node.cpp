@@ -14,6 +14,7 @@ constexpr int most_buffers = 16;
 Footprint own_footprint(const Node& node) {
   switch (node.kind) {
     case Node::Kind::stored:
+    case Node::Kind::dropped:
     case Node::Kind::superseded: return {0, 1, 0, node.bytes()};
     case Node::Kind::operation: return {1, 0, info(node.op).cost, 0};
     case Node::Kind::window: return {1, 0, 0, 0};
@@ -70,6 +71,7 @@ void Node::become_stored(Buffer memory) {
   data = buffer.data();
   kind = Kind::stored;
   undo.reset();
+  recipe.reset();
   inputs = {};
 }
 

@@ -7,6 +7,7 @@
 
 #include "common/operations.h"
 #include "core/array.h"
+#include "core/dropping.h"
 #include "core/update.h"
 
 namespace fusemat {
@@ -26,15 +27,23 @@ struct Undo {
   Writer write;
 };
 
+// What a value turned out to choose when it was last used as an index, which took a wait.
+struct AsIndex {
+  std::vector<Index> extents;  // What it indexed. None for positions, which suit any.
+  Array places;                // Unless they are the value itself.
+  double highest;
+};
+
 struct Node {
   enum class Kind : unsigned char {
     stored,
     constant,
     positions,
-    operation,  // `op` on the inputs, which all have this node's size.
-    window,     // `window` on input 0.
-    gather,     // Of input 0, whose shape is `window.shape`, at the rows and columns in 1 and 2.
-    superseded  // Input 0 took this node's memory, and `undo` brings the value back.
+    operation,   // `op` on the inputs, which all have this node's size.
+    window,      // `window` on input 0.
+    gather,      // Of input 0, whose shape is `window.shape`, at the rows and columns in 1 and 2.
+    superseded,  // Input 0 took this node's memory, and `undo` brings the value back.
+    dropped      // `recipe` brings the value back.
   };
 
   Node(Card& card, DType type, Index size, Kind kind)
@@ -58,14 +67,14 @@ struct Node {
   std::array<std::shared_ptr<Node>, ops::max_arity> inputs;
   Footprint estimate;  // An upper bound: shared inputs count more than once.
   Index visit = 0;
-  // Once the value has been checked as an index and holds only positions: the highest of them.
-  std::optional<double> highest_position;
+  std::unique_ptr<AsIndex> as_index;
 
   Buffer buffer;
   void* data = nullptr;  // The buffer's, or borrowed.
   // Set in the result of an update: what the undo records that lead here have cost so far.
   std::optional<std::size_t> undo_bytes;
   std::unique_ptr<Undo> undo;
+  std::unique_ptr<Recipe> recipe;
 };
 
 // A fresh mark for Node::visit.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/settings.h"
@@ -48,6 +49,48 @@ Subscript without_zeros(const Array& numbers, Index extent, double lowest, doubl
   const Array kept = which(compared(Op::NotEqual, numbers, 0), true);
   const Array column = numbers.reshaped({numbers.size(), 1});
   return Subscript::list(extent, gather(column, kept, constant_like(kept, 1)), highest);
+}
+
+// Where the cells lie that the rows of a matrix name.
+Array places_of(const Array& cells, const std::vector<Index>& extents) {
+  Index size = 1;
+  std::vector<Array> columns;
+  Array places = constant(cells.card(), DType::float64, 1);
+  for (const Index extent : extents) {
+    const auto k = static_cast<Index>(columns.size());
+    columns.push_back(as_real(whole_numbers(block(cells, 0, k, {cells.rows(), 1}))));
+    places = places + compared(Op::Subtract, columns.back(), 1) * static_cast<double>(size);
+    size *= extent;
+  }
+  // The first unusual entry of a row decides: NA, zero, negative or out of bounds.
+  for (std::size_t k = extents.size(); k-- > 0;) {
+    const Array outside = compared(Op::Greater, columns[k], static_cast<double>(extents[k]));
+    places = apply(Op::Select, {compared(Op::Less, columns[k], 1), columns[k],
+                                choose(outside, static_cast<double>(size + 1), places)});
+  }
+  places.view();
+  const auto highest = highest_position(places);
+  const double lowest = highest ? 1 : reduce_to_scalar(places, Reducer::min, true);
+  if (lowest < 0) fail(Error::index, "negative values are not allowed in a matrix subscript");
+  if ((highest ? *highest : reduce_to_scalar(places, Reducer::max, true)) >
+      static_cast<double>(size)) {
+    fail(Error::index, "subscript out of bounds");
+  }
+  if (highest) places.node()->as_index = std::make_unique<AsIndex>(AsIndex{{}, {}, *highest});
+  return without_zeros(places, size, lowest, 0).listed;
+}
+
+// An index is often used several times in a row, as in x[i] <- y[i] + x[i]. A long one is worked
+// out again, since its places would take memory for as long as it lives.
+template <class Find>
+Array remembered(const Array& index, const std::vector<Index>& extents, const Find& find) {
+  std::unique_ptr<AsIndex>& known = index.node()->as_index;
+  if (known && known->extents == extents) return known->places;
+  Array places = find();
+  const bool own_memory = places.node()->kind == Node::Kind::stored;
+  if (own_memory && places.size() < few_cells)
+    known = std::make_unique<AsIndex>(AsIndex{extents, places, 0});
+  return places;
 }
 
 // Counted from 1, in the narrowest type that can count `size` elements.
@@ -126,16 +169,21 @@ Index count_of(const Subscripts& subscripts) {
 
 Subscript logical_subscript(const Array& mask, Index extent) {
   if (mask.size() == 0) return Subscript::even(extent, 0);
-  const Array places = which(recycle(mask, {std::max(extent, mask.size()), 1}), true);
+  const Array places = remembered(mask, {extent}, [&] {
+    return which(recycle(mask, {std::max(extent, mask.size()), 1}), true);
+  });
   return Subscript::list(extent, places, static_cast<double>(mask.size()), true);
 }
 
 Subscript numeric_subscript(const Array& numbers, Index extent) {
   if (numbers.size() == 0) return Subscript::even(extent, 0);
   const Array whole = whole_numbers(numbers);
-  std::optional<double>& known = numbers.node()->highest_position;
-  if (!known) known = highest_position(whole);
-  if (known) return Subscript::list(extent, whole, *known);
+  std::unique_ptr<AsIndex>& known = numbers.node()->as_index;
+  if (known && known->extents.empty()) return Subscript::list(extent, whole, known->highest);
+  if (const auto highest = highest_position(whole)) {
+    known = std::make_unique<AsIndex>(AsIndex{{}, {}, *highest});
+    return Subscript::list(extent, whole, *highest);
+  }
   const double lowest = reduce_to_scalar(whole, Reducer::min, true);
   const double highest = reduce_to_scalar(whole, Reducer::max, true);
   if (lowest >= 0) return without_zeros(whole, extent, lowest, highest);
@@ -145,31 +193,10 @@ Subscript numeric_subscript(const Array& numbers, Index extent) {
 }
 
 Subscript matrix_subscript(const Array& cells, const std::vector<Index>& extents) {
-  Index size = 1;
-  std::vector<Array> columns;
-  Array places = constant(cells.card(), DType::float64, 1);
-  for (const Index extent : extents) {
-    const auto k = static_cast<Index>(columns.size());
-    columns.push_back(as_real(whole_numbers(block(cells, 0, k, {cells.rows(), 1}))));
-    places = places + compared(Op::Subtract, columns.back(), 1) * static_cast<double>(size);
-    size *= extent;
-  }
+  const Index size = std::accumulate(extents.begin(), extents.end(), Index(1), std::multiplies());
   if (cells.rows() == 0) return Subscript::even(size, 0);
-  // The first unusual entry of a row decides: NA, zero, negative or out of bounds.
-  for (std::size_t k = extents.size(); k-- > 0;) {
-    const Array outside = compared(Op::Greater, columns[k], static_cast<double>(extents[k]));
-    places = apply(Op::Select, {compared(Op::Less, columns[k], 1), columns[k],
-                                choose(outside, static_cast<double>(size + 1), places)});
-  }
-  places.view();
-  const auto highest = highest_position(places);
-  const double lowest = highest ? 1 : reduce_to_scalar(places, Reducer::min, true);
-  if (lowest < 0) fail(Error::index, "negative values are not allowed in a matrix subscript");
-  if ((highest ? *highest : reduce_to_scalar(places, Reducer::max, true)) >
-      static_cast<double>(size)) {
-    fail(Error::index, "subscript out of bounds");
-  }
-  return without_zeros(places, size, lowest, 0);
+  return Subscript::list(size,
+                         remembered(cells, extents, [&] { return places_of(cells, extents); }), 0);
 }
 
 void require_only_negative(double highest, bool any_missing) {
@@ -179,6 +206,7 @@ void require_only_negative(double highest, bool any_missing) {
 }
 
 bool any_missing(const Array& x) {
+  if (const auto& known = x.node()->as_index; known && known->extents.empty()) return false;
   return reduce_to_scalar(apply(Op::IsNa, {x}), Reducer::max) > 0;
 }
 

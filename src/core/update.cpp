@@ -36,7 +36,7 @@ Array update(const Array& x, const Array& values, const std::function<Array(cons
   if ((reuse || sole_owner) && measure(*values.node()).buffers > 0)
     values.view();  // They may read x.
   if (sole_owner && is_referred_to(x.node(), 1)) {
-    old.highest_position.reset();
+    old.as_index.reset();
     write(x.view(), values);
     return x;
   }
@@ -77,6 +77,7 @@ Array replace_window(const Array& x, const Window& selection, const Array& value
 // An older value with an undo record refers to this one, so it counts like any other alias.
 View own_memory(Array& x) {
   if (!is_referred_to(x.node(), 1)) x = writable_copy(x).finish();
+  x.node()->as_index.reset();
   return x.view();
 }
 

@@ -174,6 +174,17 @@ std::optional<WeightedRows> as_weighted_rows(const Array& x) {
 }
 
 ScaledFactor as_factor(const Array& x) {
+  const FactorPlan plan = plan_factor(x);
+  return plan.over(plan.source);
+}
+
+ScaledFactor FactorPlan::over(const Array& values) const {
+  Factor factor = layout;
+  factor.view.data = element(values.view().data, values.type(), offset);
+  return {factor, scale, values};
+}
+
+FactorPlan plan_factor(const Array& x) {
   const Shape shape = x.shape();
   std::shared_ptr<Node> node = x.node();
   Strides places{0, 1, shape.rows};
@@ -196,13 +207,13 @@ ScaledFactor as_factor(const Array& x) {
   const Index down = shape.rows > 1 ? places.row_stride : shape.cols;
   const bool upright = is_column_major(shape, down, across);
   if (!upright && !is_column_major({shape.cols, shape.rows}, across, down)) {
-    return {{x.view()}, 1, x};
+    return {x, 0, {{nullptr, x.type(), shape.rows, shape.cols, shape.rows}}, 1};
   }
-  const Array owner(node, {node->size, 1});
-  void* data = element(owner.view().data, x.type(), places.offset);
-  return {upright ? Factor{{data, x.type(), shape.rows, shape.cols, across}}
-                  : Factor{{data, x.type(), shape.cols, shape.rows, down}, true},
-          scale, owner};
+  return {{node, {node->size, 1}},
+          places.offset,
+          upright ? Factor{{nullptr, x.type(), shape.rows, shape.cols, across}}
+                  : Factor{{nullptr, x.type(), shape.cols, shape.rows, down}, true},
+          scale};
 }
 
 }  // namespace fusemat

@@ -53,4 +53,16 @@ struct ScaledFactor {
 };
 ScaledFactor as_factor(const Array& x);
 
+// The same description, before anything is computed.
+struct FactorPlan {
+  Array source;
+  Index offset;
+  Factor layout;  // Without its data.
+  double scale;
+
+  // `values` has the source's elements.
+  ScaledFactor over(const Array& values) const;
+};
+FactorPlan plan_factor(const Array& x);
+
 }  // namespace fusemat

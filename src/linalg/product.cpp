@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/settings.h"
+#include "core/dropping.h"
 #include "core/elementwise.h"
 #include "core/reduce.h"
 #include "core/windows.h"
@@ -52,8 +53,8 @@ Array weighted_gram(const Array& x, const WeightedRows& y, double alpha) {
   const bool host = card.properties().is_host();
   const Index order = x.rows();
   const Index piece_size = take_path("short_pieces", false) ? 1 : host ? 1 << 20 : 1 << 24;
-  const Index length =
-      divide_up(x.cols(), divide_up(x.cols(), std::max(piece_size / order, 4 * order)));
+  const Index pieces = divide_up(x.cols(), std::max(piece_size / order, 4 * order));
+  const Index length = round_up(divide_up(x.cols(), pieces), 64);  // Keeps the columns aligned.
   const Index band =
       std::max(host ? band_width / 2 : band_width, order / 8 / band_width * band_width);
   const ScaledFactor a = as_factor(x);
@@ -87,7 +88,7 @@ std::optional<Array> weighted_product(const Array& x, const Array& y, double alp
 }
 
 // The operands have one real type. Without y, the product is x x'.
-Array real_product(const Array& x, const Array* y, double alpha) {
+Array real_product(const Array& x, const Array* y, double alpha, bool lasting = false) {
   const Shape shape{x.rows(), y != nullptr ? y->cols() : x.rows()};
   if (shape.size() == 1) {
     x.card().last_product = {0, "the result is one sum"};
@@ -99,17 +100,28 @@ Array real_product(const Array& x, const Array* y, double alpha) {
   }
   if (auto weighted = y != nullptr ? weighted_product(x, *y, alpha) : std::nullopt)
     return *weighted;
-  const ScaledFactor a = as_factor(x);
-  const ScaledFactor b = y != nullptr ? as_factor(*y) : a;
-  Dense result(x.card(), x.type(), shape);
-  alpha *= a.scale * b.scale;
-  if (y != nullptr) {
-    multiply(x.card(), alpha, a.factor, b.factor, 0, result.view());
-  } else {
-    multiply_symmetric(x.card(), Triangle::lower, alpha, a.factor, 0, result.view());
-    x.backend().blas().mirror(Triangle::lower, result.view());
-  }
-  return std::move(result).finish();
+  const FactorPlan left = plan_factor(x);
+  const FactorPlan right = y != nullptr ? plan_factor(*y) : left;
+  const auto make = [=, symmetric = y == nullptr] {
+    const ScaledFactor a = left.over(stored_for_now(left.source));
+    const ScaledFactor b = symmetric ? a : right.over(stored_for_now(right.source));
+    Card& card = a.owner.card();
+    Dense result(card, a.owner.type(), shape);
+    const double scale = alpha * a.scale * b.scale;
+    if (symmetric) {
+      multiply_symmetric(card, Triangle::lower, scale, a.factor, 0, result.view());
+      card.backend().blas().mirror(Triangle::lower, result.view());
+    } else {
+      multiply(card, scale, a.factor, b.factor, 0, result.view());
+    }
+    return std::move(result).finish();
+  };
+  Array result = make();
+  // These cost no more than a few passes over the result.
+  const Index few_terms = x.card().properties().bytes_per_addition < 1 ? 128 : 16;
+  if (lasting && x.cols() <= few_terms)
+    allow_dropping(result, {make, x.cols()}, {left.source, right.source});
+  return result;
 }
 
 // Converts under a transpose, not over it, so that BLAS still does the transposing.
@@ -180,7 +192,7 @@ Array integer_product(const Array& x, const Array& y, bool symmetric) {
 
 }  // namespace
 
-Array product(const Array& x, const Array& y, double alpha) {
+Array product(const Array& x, const Array& y, double alpha, bool lasting) {
   require_same_card(x, y);
   if (x.cols() != y.rows()) {
     fail(Error::shape, "non-conformable arguments: ", x.shape().text(), " times ",
@@ -197,7 +209,7 @@ Array product(const Array& x, const Array& y, double alpha) {
   const bool foldable = std::isnormal(static_cast<float>(alpha));
   const Array b = cast_factor(y, type);
   const Array result =
-      real_product(cast_factor(x, type), symmetric ? nullptr : &b, foldable ? alpha : 1);
+      real_product(cast_factor(x, type), symmetric ? nullptr : &b, foldable ? alpha : 1, lasting);
   return foldable ? result.reshaped(shape) : result.reshaped(shape) * alpha;
 }
 

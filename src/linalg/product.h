@@ -7,7 +7,8 @@ namespace fusemat::linalg {
 
 // alpha x y, in the operands' common real type. Products of ints and logicals are exact.
 // When y is the transpose of x, the result is exactly symmetric and may cost half.
-Array product(const Array& x, const Array& y, double alpha = 1);
+// `lasting` promises that neither borrows working memory, so that they may be read again later.
+Array product(const Array& x, const Array& y, double alpha = 1, bool lasting = false);
 
 // c = alpha a b + beta c, on working memory. Any extent may be 0.
 void multiply(Card& card, double alpha, const Factor& a, const Factor& b, double beta,

@@ -31,6 +31,27 @@ for_each_card(function(card) {
   }
   all_indices <- c(usual_indices, unusual_indices, text_indices, list(NULL, factor(c("q", "p"))))
 
+  test_that("an index is worked out once, until it is changed in place", {
+    x <- gpuarray(matrix(1:12 / 2, 3))
+    cells <- gpuarray(cbind(c(1L, 3L), c(4L, 2L)))
+    mask <- gpuvec(c(TRUE, FALSE, TRUE))
+    for (use in list(function() x[cells], function() x[mask, ])) {
+      expect_gt(growth(card, "kernels", use()), 0)
+      expect_identical(growth(card, "kernels", use()), 0)
+    }
+    expect_error(t(x)[cells], class = "fusemat_index_error")
+    expect_identical(back(x[mask]), (1:12 / 2)[c(TRUE, FALSE, TRUE)])
+    mask$set(2, TRUE)
+    expect_identical(back(x[mask]), 1:12 / 2)
+  })
+
+  test_that("many labels chosen from a few are base R's", {
+    local_paths(lazy_labels = TRUE, index_on_host = FALSE)
+    named <- matrix(1:6, 3, dimnames = list(c("a", NA, "c"), NULL))
+    expect_like_base(function(x, i) x[i, ], named, c(3L, 1L, NA, 2L, 3L))
+    expect_like_base(function(x, i) x[i], c(a = 1, b = 2), c(2, 7, NA, 1.5))
+  })
+
   test_that("vectors take every kind of index", {
     one_extent <- array(1:6, 6, list(k = letters[1:6]))
     for (index in all_indices) {

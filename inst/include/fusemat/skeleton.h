@@ -109,8 +109,15 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
     };
     Index at = across ? col : row;
     if constexpr (unroll > 1) {
+      // A reduction's last group steps back over cells that it has had, since one at a time is
+      // slow.
+      const bool steps_back = mode.sink != Sink::store && at + (unroll - 1) * step < end;
+      const Index last =
+          steps_back ? end - 1 - ((end - 1 - at) & (step - 1)) - (unroll - 1) * step : end;
 #pragma unroll 1
-      for (; at + (unroll - 1) * step < end; at += unroll * step) {
+      for (; at + (steps_back ? 0 : (unroll - 1) * step) < end; at += unroll * step) {
+        const int had = at > last ? static_cast<int>(at - last) / step : 0;
+        at -= had * step;
         typename Evaluator::Inputs inputs[unroll];
 #pragma unroll
         for (int k = 0; k < unroll; ++k) inputs[k] = load(at + k * step);
@@ -122,7 +129,7 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
 #pragma unroll
         for (int k = 0; k < unroll; ++k) {
           if (!Evaluator::hurries) values[k] = Evaluator::compute(launch.program, inputs[k], flags);
-          finish(at + k * step, values[k]);
+          if (k >= had) finish(at + k * step, values[k]);
         }
       }
     }

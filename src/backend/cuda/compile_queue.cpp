@@ -1,5 +1,7 @@
 #include "backend/cuda/compile_queue.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 
 #include "common/threads.h"
@@ -23,6 +25,8 @@ std::future<std::string> CompileQueue::add(std::string source, const std::atomic
 }
 
 void CompileQueue::work() {
+  // On Linux this is the one thread's. A copy would otherwise wait for the cores that compile.
+  setpriority(PRIO_PROCESS, 0, 10);
   std::unique_lock lock(mutex_);
   while (!waiting_.empty()) {
     const auto next =

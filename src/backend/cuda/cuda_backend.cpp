@@ -37,7 +37,7 @@ class CudaBackend final : public Backend {
   }
 
   void* allocate(std::size_t bytes) override { return pool_.allocate(bytes); }
-  void release(void* data, std::size_t) noexcept override { pool_.release(data); }
+  void release(void* data, std::size_t bytes) noexcept override { pool_.release(data, bytes); }
   std::size_t cached_bytes() override { return pool_.cached_bytes(); }
   void trim() override { pool_.trim(); }
   std::size_t free_bytes() override {

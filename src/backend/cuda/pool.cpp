@@ -3,6 +3,14 @@
 #include <cstdint>
 
 namespace fusemat::cuda {
+namespace {
+
+// Larger blocks go back to the driver, which can join and divide them.
+constexpr std::size_t largest_spare = 1 << 20;
+constexpr std::size_t most_spare_bytes = 256 << 20;
+constexpr std::size_t most_spare_sizes = 4096;
+
+}  // namespace
 
 Pool::Pool(Context& context) : context_(context) {
   int supported = 0;
@@ -21,6 +29,13 @@ Pool::Pool(Context& context) : context_(context) {
 
 void* Pool::allocate(std::size_t bytes) {
   void* data = nullptr;
+  if (const auto spares = spares_.find(bytes); spares != spares_.end() && !spares->second.empty()) {
+    data = spares->second.back();
+    spares->second.pop_back();
+    spare_bytes_ -= bytes;
+    return data;
+  }
+  if (spares_.size() > most_spare_sizes || spare_bytes_ >= most_spare_bytes) give_back_spares();
   const cudaError_t status =
       pool_ ? cudaMallocFromPoolAsync(&data, bytes, pool_.get(), context_.stream())
             : cudaMalloc(&data, bytes);
@@ -32,8 +47,26 @@ void* Pool::allocate(std::size_t bytes) {
   return data;
 }
 
-void Pool::release(void* data) noexcept {
+void Pool::release(void* data, std::size_t bytes) noexcept {
   if (!context_.usable()) return;
+  if (bytes > largest_spare || spare_bytes_ >= most_spare_bytes) return give_back(data);
+  try {
+    spares_[bytes].push_back(data);
+    spare_bytes_ += bytes;
+  } catch (const std::bad_alloc&) {
+    give_back(data);
+  }
+}
+
+void Pool::give_back_spares() noexcept {
+  for (const auto& [bytes, blocks] : spares_) {
+    for (void* data : blocks) give_back(data);
+  }
+  spares_.clear();
+  spare_bytes_ = 0;
+}
+
+void Pool::give_back(void* data) noexcept {
   if (pool_) {
     cudaFreeAsync(data, context_.stream());
   } else {
@@ -47,10 +80,11 @@ std::size_t Pool::cached_bytes() const {
   std::uint64_t used = 0;
   check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved));
   check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrUsedMemCurrent, &used));
-  return reserved - used;
+  return reserved - used + spare_bytes_;
 }
 
 void Pool::trim() {
+  give_back_spares();
   context_.synchronize();  // Trimming skips blocks whose release has not been waited for.
   if (pool_) check(cudaMemPoolTrimTo(pool_.get(), 0));
 }

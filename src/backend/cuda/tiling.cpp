@@ -9,8 +9,10 @@ namespace fusemat::cuda {
 namespace {
 
 constexpr int warp_bits = 5;
-// A reduction wants this many blocks per processor, if each thread still gets least_run cells.
-constexpr Index blocks_per_processor = 16;
+// A reduction wants up to this many blocks per processor, if each thread still gets least_run
+// cells. Whether a processor holds 2, 3, 4, 6 or 8 of them at once, the last wave is then nearly
+// full.
+constexpr Index blocks_per_processor = 24;
 constexpr Index least_run = 16;
 
 int bits_to_cover(Index count) {
@@ -31,9 +33,10 @@ int choose_shift(const Program& program) {
   return std::max(std::min(shift, covering), block_bits - bits_to_cover(program.cols));
 }
 
-// The span that cuts `extent` into about `parts`, in whole rounds of a block's `threads`.
+// The span that cuts `extent` into at most `parts`, in whole rounds of a block's `threads`.
 Index span_for(Index extent, Index parts, Index threads) {
-  return round_up(divide_up(extent, parts), threads * least_run);
+  return std::max(round_up(divide_up(extent, std::max<Index>(parts, 1)), threads * least_run / 2),
+                  threads * least_run);
 }
 
 }  // namespace
@@ -54,12 +57,12 @@ Tiling choose_tiling(const Program& program, int processors) {
       (tiling.across ? tiling.col_span : tiling.row_span) *= run;
   } else if (program.sink == Sink::each_row) {
     tiling.across = true;
-    tiling.col_span = span_for(cols, divide_up(wanted, divide_up(rows, height)), width);
+    tiling.col_span = span_for(cols, wanted / divide_up(rows, height), width);
   } else {
     if (program.sink == Sink::each_column) tiling.across = false;
-    tiling.row_span = span_for(rows, divide_up(wanted, divide_up(cols, width)), height);
+    tiling.row_span = span_for(rows, wanted / divide_up(cols, width), height);
     if (program.sink == Sink::whole) {
-      const Index parts = divide_up(wanted, divide_up(rows, tiling.row_span));
+      const Index parts = std::max<Index>(1, wanted / divide_up(rows, tiling.row_span));
       tiling.col_span =
           tiling.across ? span_for(cols, parts, width) : round_up(divide_up(cols, parts), width);
     }
