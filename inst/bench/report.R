@@ -83,12 +83,22 @@ markdown_table <- function(rows, records) {
   )
 }
 
-# Replaces what stands between the markers with a table for each machine.
-write_tables <- function(rows, machines, page) {
-  markers <- c("<!-- benchmarks: start -->", "<!-- benchmarks: end -->")
+# Replaces what stands between a page's two markers of that name.
+replace_section <- function(page, name, lines) {
+  markers <- sprintf("<!-- %s: %s -->", name, c("start", "end"))
   text <- readLines(page)
   at <- match(markers, text)
   if (anyNA(at) || at[1] > at[2]) stop(page, " needs the lines ", toString(markers), call. = FALSE)
-  tables <- unlist(lapply(machines, markdown_table, rows = rows))
-  writeLines(c(text[seq_len(at[1])], tables, "", text[at[2]:length(text)]), page)
+  writeLines(c(text[seq_len(at[1])], lines, "", text[at[2]:length(text)]), page)
+}
+
+# The command line's values for `defaults`, whether it has each of `switches`, and its other `files`.
+parse_options <- function(defaults, usage, switches = character()) {
+  args <- commandArgs(trailingOnly = TRUE)
+  valued <- which(args %in% paste0("--", names(defaults)))
+  opts <- replace(defaults, substring(args[valued], 3), args[valued + 1])
+  rest <- args[setdiff(seq_along(args), c(valued, valued + 1))]
+  opts$files <- setdiff(rest, sprintf("--%s", switches))
+  if (anyNA(unlist(opts)) || any(startsWith(opts$files, "-"))) stop(usage, call. = FALSE)
+  replace(opts, switches, sprintf("--%s", switches) %in% rest)
 }

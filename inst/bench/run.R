@@ -9,17 +9,12 @@ folder <- dirname(gsub("~+~", " ", substring(script, 8), fixed = TRUE))
 source(file.path(folder, "rows.R"))
 source(file.path(folder, "report.R"))
 
-parse_args <- function(args) {
-  opts <- list(only = "", out = ".build", scale = "1", budget = "0.3", write = "")
-  valued <- which(args %in% paste0("--", names(opts)))
-  opts[substring(args[valued], 3)] <- args[valued + 1]
-  rest <- args[setdiff(seq_along(args), c(valued, valued + 1))]
-  opts$files <- setdiff(rest, c("--no-peers", "--list"))
+parse_args <- function() {
+  defaults <- list(only = "", out = ".build", scale = "1", budget = "0.3", write = "")
+  opts <- parse_options(defaults, usage, c("no-peers", "list"))
   numbers <- suppressWarnings(as.numeric(c(opts$scale, opts$budget)))
-  if (anyNA(unlist(opts)) || any(startsWith(opts$files, "-")) || !isTRUE(all(numbers > 0))) {
-    stop(usage, call. = FALSE)
-  }
-  c(opts, peers = !"--no-peers" %in% rest, list = "--list" %in% rest)
+  if (!isTRUE(all(numbers > 0))) stop(usage, call. = FALSE)
+  c(opts, peers = !opts$`no-peers`)
 }
 
 columns <- c(
@@ -83,8 +78,8 @@ main <- function(opts) {
   for (machine in machines) print_report(rows, machine)
   if (opts$write != "") {
     if (any(records$scale != 1)) stop("the rows' labels hold only at --scale 1", call. = FALSE)
-    write_tables(rows, machines, opts$write)
+    replace_section(opts$write, "benchmarks", unlist(lapply(machines, markdown_table, rows = rows)))
   }
 }
 
-main(parse_args(commandArgs(trailingOnly = TRUE)))
+main(parse_args())

@@ -41,7 +41,7 @@ for_each_card(function(card) {
     }
     expect_error(t(x)[cells], class = "fusemat_index_error")
     expect_identical(back(x[mask]), (1:12 / 2)[c(TRUE, FALSE, TRUE)])
-    mask$set(2, TRUE)
+    mask$set(1, TRUE)
     expect_identical(back(x[mask]), 1:12 / 2)
   })
 

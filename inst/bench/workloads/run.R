@@ -96,21 +96,30 @@ check <- function(name, opts, base_scope) {
 
 print_row <- function(...) cat(sprintf("%-12s %-7s %8s %9s %9s %11s %9s  %s\n", ...))
 
-# Prints the three times that torch_workloads.py prints. Checks no values.
-time_workload <- function(name, opts) {
-  w <- load_workload(name, opts, globalenv())
-  inputs <- w$inputs(w$sizes[[opts$size]])
+run_whole <- function(w, inputs) lapply(do.call(w$run, lapply(inputs, upload, w$type)), download)
+
+# The three times and the peak memory that torch_workloads.py gives. Checks no values.
+timings <- function(w, inputs) {
   finish <- function(values) {
     for (x in values) if (inherits(x, "gpuarray")) fusemat::materialize(x)
     fusemat::card()$synch()
     values
   }
-  whole <- function() lapply(do.call(w$run, lapply(inputs, upload, w$type)), download)
-  end_to_end <- replicate(4, seconds(whole()))
+  force(inputs)
+  first <- seconds(run_whole(w, inputs))
+  gc()
+  fusemat::card()$reset_peak()
+  end_to_end <- replicate(3, seconds(run_whole(w, inputs)))
+  peak <- fusemat::card()$stats()$memory_peak / 2^20
   resident <- finish(lapply(inputs, upload, w$type))
   compute <- replicate(3, seconds(finish(do.call(w$run, resident))))
-  cat(sprintf("%-12s %10.4f %15.4f %12.4f\n",
-              name, end_to_end[1], median(end_to_end[-1]), median(compute)))
+  c(first, median(end_to_end), median(compute), peak)
+}
+
+time_workload <- function(name, opts) {
+  w <- load_workload(name, opts, globalenv())
+  figures <- timings(w, w$inputs(w$sizes[[opts$size]]))
+  cat(sprintf("%-12s", name), sprintf("%15.4f", figures), "\n")
 }
 
 main <- function(opts) {
@@ -128,8 +137,8 @@ main <- function(opts) {
   }
 
   if (opts$time_only) {
-    cat(sprintf("%-12s %10s %15s %12s\n",
-                "workload", "first (s)", "end-to-end (s)", "compute (s)"))
+    columns <- c("first (s)", "end-to-end (s)", "compute (s)", "peak (MB)")
+    cat(sprintf("%-12s", "workload"), sprintf("%15s", columns), "\n")
     for (name in chosen) time_workload(name, opts)
     return(invisible())
   }
@@ -141,4 +150,4 @@ main <- function(opts) {
   quit(status = if (all(passed)) 0 else 1)
 }
 
-main(parse_args(commandArgs(trailingOnly = TRUE)))
+if (sys.nframe() == 0) main(parse_args(commandArgs(trailingOnly = TRUE)))

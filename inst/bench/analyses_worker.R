@@ -1,0 +1,28 @@
+# Times one analysis when its turn comes. Started by analyses.R: analyses_worker.R FOLDER NAME WHERE
+args <- commandArgs(trailingOnly = TRUE)
+source(file.path(args[1], "run.R"))
+on_gpu <- args[3] == "gpu"
+# Loaded before fusemat is attached, so that base R's run sees none of its exports.
+plain <- load_workload(args[2], list(dir = args[1]), parent.env(globalenv()))
+options(fusemat.card = if (!on_gpu) "host")
+suppressPackageStartupMessages(library(fusemat))
+workload <- load_workload(args[2], list(dir = args[1]), globalenv())
+inputs <- plain$inputs(plain$sizes[[if (on_gpu) "large" else "medium"]])
+invisible(download(upload(c(0, 1), "double")))
+hardware <- sprintf("%s and %d host cores", cards()$name[1], parallel::detectCores())
+record <- function(by, ...) cat(args[2], by, ..., paste0(dQuote(hardware, FALSE), "\n"), sep = ",")
+
+writeLines("ready")
+invisible(readLines(file("stdin"), 1))
+if (on_gpu) {
+  record("fusemat", timings(workload, inputs))
+} else {
+  # The quicker of two runs.
+  record("base R", NA, min(replicate(2, seconds(do.call(plain$run, inputs)))), NA, NA)
+  record("host card", NA, min(replicate(2, seconds(run_whole(workload, inputs)))), NA, NA)
+}
+invisible(gc())
+card()$trim()
+writeLines("done")
+# Ending now would slow the next worker down.
+Sys.sleep(3600)
