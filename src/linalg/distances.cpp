@@ -21,7 +21,7 @@ bool products_pay(const PointSets& sets) {
   const Properties& card = sets.card().properties();
   const bool is_float = sets.x.type() == DType::float32;
   const bool has_quick_doubles = card.bytes_per_addition < 1;
-  const Index narrowest = card.is_host() ? 48 : is_float ? 96 : 64;
+  const Index narrowest = card.is_host() || is_float ? 96 : 64;
   // A few wide points make too few tiles to keep a card busy.
   const Index fewest = sets.x.cols() >= 1024 ? 32 : 128;
   return (card.is_host() || has_quick_doubles) && sets.x.cols() >= narrowest &&
