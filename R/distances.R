@@ -46,7 +46,7 @@ dist <- function(x, method = "euclidean", diag = FALSE, upper = FALSE, p = 2) {
     copy <- fall_back(x, paste0("dist(method = \"", method, "\")"))
     return(`attr<-`(stats::dist(copy, method, diag, upper, p), "call", call))
   }
-  x <- as_points(x)
+  x <- as_points(square_if_dist(x))
   model <- structure(
     list(),
     Size = nrow(x), Labels = rownames(x), Diag = diag, Upper = upper, method = method,
@@ -68,8 +68,8 @@ cross_dist <- function(x, y = x, method = "euclidean", p = 2) {
 #' Nearest neighbours
 #'
 #' Finds the `k` rows of `x` that are nearest to each row of `query`, or without `query` to each row
-#' of `x` itself, which is then not its own neighbour. The search is exact, and ties go to the lowest
-#' row number. Distances are those of [stats::dist()], computed in double whatever the type of the
+#' of `x` itself, which is then not its own neighbour. The search is exact, and ties go to the
+#' lowest row number. Distances are those of [stats::dist()], computed in double even for float
 #' points. A pair whose distance is `NA` is left out, and `NA` fills any places that then remain.
 #'
 #' @section Memory:
@@ -117,7 +117,8 @@ check_power <- function(p, method) {
   power
 }
 
-# The square matrix of distances that are on a card. Anything else passes through.
+# The square matrix of distances that are on a card, for functions that in base R start with
+# as.matrix(). Anything else passes through.
 square_if_dist <- function(x) {
   if (!inherits(x, "dist") || !cpp_is_resident(x)) {
     return(x)
@@ -129,7 +130,8 @@ square_if_dist <- function(x) {
 
 # x as a matrix. Anything else is one column, as for as.matrix().
 as_points <- function(x) {
-  x <- as_operand(square_if_dist(as_value(x)))
+  if (inherits(x, "dist")) abort("type", "expected a matrix of points, not their distances")
+  x <- as_operand(as_value(x))
   if (is.matrix(x)) {
     return(x)
   }

@@ -26,6 +26,7 @@ setMethod("eigen", "on_card", function(x, symmetric, only.values = FALSE, EISPAC
   if (!cpp_is_operand(x)) {
     return(call_with_copies(quote(base::eigen)))
   }
+  x <- square_if_dist(x)
   if (length(x) == 0) abort("shape", "0 x 0 matrix")
   if (NROW(x) != NCOL(x)) abort("shape", "non-square matrix in 'eigen'")
   x <- shaped(x, extents_of(x))

@@ -1,14 +1,14 @@
 #' Fourier transforms and convolution
 #'
-#' The functions of stats, by cuFFT on a GPU and by stats itself on the host card. Every length takes
-#' O(n log n) time on a GPU; products of 2, 3, 5 and 7 are quickest (see [stats::nextn()]).
+#' The functions of stats, by cuFFT on a GPU and by stats itself on the host card. Every length
+#' takes O(n log n) time on a GPU; products of 2, 3, 5 and 7 are quickest (see [stats::nextn()]).
 #'
 #' A card holds real numbers only, so `fft()` and `mvfft()` return R's own complex values. Complex
 #' input is R's own too. It goes to stats unless `card` names a card, so the way back from a
 #' transform is `fft(z, inverse = TRUE, card = card())`.
 #'
-#' `convolve()` of real data leaves its result on the card. With complex data, or arrays of more than
-#' three extents, it takes the fallback.
+#' `convolve()` of real data leaves its result on the card. With complex data, or arrays of more
+#' than three extents, it takes the fallback.
 #'
 #' Float data is transformed in float on a GPU. A missing or infinite value spoils the whole result,
 #' as in stats, but which elements become `NA`, `NaN` or infinite may differ.
@@ -18,9 +18,9 @@
 #' @param x,y Real vectors, at least one of them on a card. For a circular convolution they may be
 #'   arrays.
 #' @param inverse,conj,type As in [stats::fft()] and [stats::convolve()].
-#' @param card A [card()], a GPU's number or `"host"`. The default is the card that `z` is on, if any.
-#' @return `fft()` and `mvfft()` give a plain complex object with the attributes of `z`, which is not
-#'   normalised. `convolve()` gives a [gpuarray()].
+#' @param card A [card()], a GPU's number or `"host"`. The default is that of `z`, if it has one.
+#' @return `fft()` and `mvfft()` give a plain complex object with the attributes of `z`, which is
+#'   not normalised. `convolve()` gives a [gpuarray()].
 #' @examples
 #' x <- gpuarray(c(1, 2, 0, 0))
 #' z <- fft(x)
@@ -38,6 +38,7 @@ fft <- function(z, inverse = FALSE, card = NULL) {
 #' @rdname fourier
 #' @export
 mvfft <- function(z, inverse = FALSE, card = NULL) {
+  if (length(dim(z)) != 2) abort("shape", "vector-valued (multivariate) series required")
   transform_on_card(stats::mvfft, z, nrow(z), inverse, card)
 }
 
@@ -48,12 +49,8 @@ transform_on_card <- function(original, z, extents, inverse, card) {
   if (is.null(card) && !is_on_card(z)) {
     return(original(z, inverse))
   }
-  z <- peek(z)
+  z <- if (is.complex(z)) z else as_operand(peek(z))
   inverse <- check_flag(inverse)
-  if (!is.complex(z) && !cpp_is_operand(z)) z <- as_operand(z)
-  if (identical(original, stats::mvfft) && !is.matrix(z)) {
-    abort("shape", "vector-valued (multivariate) series required")
-  }
   id <- if (is.null(card)) cpp_card_id(z) else card_id(card)
   if (length(z) == 0 || !cpp_has_fourier(id)) {
     return(original(plain(z), inverse))

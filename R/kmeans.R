@@ -29,7 +29,7 @@ kmeans <- function(x, centers, iter.max = 10L, nstart = 1L,
     x <- whole_copy(x, "kmeans() with this algorithm")
     return(stats::kmeans(x, centers, iter.max, nstart, algorithm, trace))
   }
-  x <- as_real_rows(x)
+  x <- as_real_rows(square_if_dist(x))
   most <- check_count(iter.max, 1)
   starts <- starting_centres(x, centers, check_count(nstart))
   report <- progress_line("kmeans")

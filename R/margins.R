@@ -59,7 +59,7 @@ setMethod("sweep", c(x = "on_card", STATS = "on_card"), sweep_on_card)
 
 # x as as.matrix() would shape it.
 as_columns <- function(x) {
-  x <- as_value(x)
+  x <- square_if_dist(as_value(x))
   if (is.matrix(x)) x else shaped(x, c(length(x), 1L), if (!is.null(names(x))) list(names(x), NULL))
 }
 

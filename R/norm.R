@@ -90,6 +90,7 @@ kappa.gpuarray <- function(z, exact = FALSE, norm = NULL, method = c("qr", "dire
   if (!cpp_is_operand(z)) {
     return(call_with_copies(quote(base::kappa)))
   }
+  z <- square_if_dist(z)
   z <- shaped(z, extents_of(z))
   if (length(z) == 0) {
     0

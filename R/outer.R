@@ -72,6 +72,7 @@ cell_numbers <- function(x, margin) {
 
 # Anything but a matrix counts as one column.
 triangle_mask <- function(x, upper, diag) {
+  x <- square_if_dist(x)
   extents <- if (length(dim(x)) == 2) dim(x) else c(length(x), 1L)
   cpp_triangle_mask(cpp_card_id(x), extents[1], extents[2], upper, check_flag(diag))
 }

@@ -19,7 +19,7 @@
 prcomp.gpuarray <- function(x, retx = TRUE, center = TRUE, scale. = FALSE, tol = NULL,
                             rank. = NULL, ...) {
   chkDots(...)
-  x <- as_row_data(x)
+  x <- as_row_data(square_if_dist(x))
   extents <- c(count_rows(x), count_columns(x))
   if (any(extents == 0)) abort("shape", "a dimension is zero")
   most <- min(extents, if (!is.null(rank.)) check_count(rank., 1, Inf))

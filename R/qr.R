@@ -53,6 +53,7 @@ qr.gpuarray <- function(x, tol = 1e-07, LAPACK = FALSE, ...) {
   if (!cpp_is_operand(x)) {
     return(call_with_copies(quote(base::qr)))
   }
+  x <- square_if_dist(x)
   if (check_flag(LAPACK)) {
     return(qr.default(fall_back(x, "qr(LAPACK = TRUE)"), LAPACK = TRUE, ...))
   }

@@ -35,6 +35,7 @@ solve.gpuarray <- function(a, b, tol = NULL, ...) {
   if (!cpp_is_operand(a) || !(missing(b) || cpp_is_operand(b))) {
     return(call_with_copies(quote(fusemat::solve)))
   }
+  a <- square_if_dist(a)
   if (length(a) == 0) abort("shape", "'a' is 0-diml")
   if (missing(b)) {
     return(labelled(cpp_inverse(a, check_tolerance(tol)), col_labels(a), row_labels(a)))

@@ -28,6 +28,7 @@ setMethod("svd", "on_card", function(x, nu = min(extents), nv = min(extents), ..
   if (!cpp_is_operand(x)) {
     return(call_with_copies(quote(base::svd)))
   }
+  x <- square_if_dist(x)
   extents <- extents_of(x)
   if (length(x) == 0) abort("shape", "a dimension is zero")
   counts <- pmin(c(check_count(nu), check_count(nv)), extents)

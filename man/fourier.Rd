@@ -19,26 +19,26 @@ transformed.}
 
 \item{inverse, conj, type}{As in \code{\link[stats:fft]{stats::fft()}} and \code{\link[stats:convolve]{stats::convolve()}}.}
 
-\item{card}{A \code{\link[=card]{card()}}, a GPU's number or \code{"host"}. The default is the card that \code{z} is on, if any.}
+\item{card}{A \code{\link[=card]{card()}}, a GPU's number or \code{"host"}. The default is that of \code{z}, if it has one.}
 
 \item{x, y}{Real vectors, at least one of them on a card. For a circular convolution they may be
 arrays.}
 }
 \value{
-\code{fft()} and \code{mvfft()} give a plain complex object with the attributes of \code{z}, which is not
-normalised. \code{convolve()} gives a \code{\link[=gpuarray]{gpuarray()}}.
+\code{fft()} and \code{mvfft()} give a plain complex object with the attributes of \code{z}, which is
+not normalised. \code{convolve()} gives a \code{\link[=gpuarray]{gpuarray()}}.
 }
 \description{
-The functions of stats, by cuFFT on a GPU and by stats itself on the host card. Every length takes
-O(n log n) time on a GPU; products of 2, 3, 5 and 7 are quickest (see \code{\link[stats:nextn]{stats::nextn()}}).
+The functions of stats, by cuFFT on a GPU and by stats itself on the host card. Every length
+takes O(n log n) time on a GPU; products of 2, 3, 5 and 7 are quickest (see \code{\link[stats:nextn]{stats::nextn()}}).
 }
 \details{
 A card holds real numbers only, so \code{fft()} and \code{mvfft()} return R's own complex values. Complex
 input is R's own too. It goes to stats unless \code{card} names a card, so the way back from a
 transform is \code{fft(z, inverse = TRUE, card = card())}.
 
-\code{convolve()} of real data leaves its result on the card. With complex data, or arrays of more than
-three extents, it takes the fallback.
+\code{convolve()} of real data leaves its result on the card. With complex data, or arrays of more
+than three extents, it takes the fallback.
 
 Float data is transformed in float on a GPU. A missing or infinite value spoils the whole result,
 as in stats, but which elements become \code{NA}, \code{NaN} or infinite may differ.

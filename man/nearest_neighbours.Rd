@@ -22,8 +22,8 @@ first: \code{index} holds row numbers of \code{x}, and \code{distance} their dis
 }
 \description{
 Finds the \code{k} rows of \code{x} that are nearest to each row of \code{query}, or without \code{query} to each row
-of \code{x} itself, which is then not its own neighbour. The search is exact, and ties go to the lowest
-row number. Distances are those of \code{\link[stats:dist]{stats::dist()}}, computed in double whatever the type of the
+of \code{x} itself, which is then not its own neighbour. The search is exact, and ties go to the
+lowest row number. Distances are those of \code{\link[stats:dist]{stats::dist()}}, computed in double even for float
 points. A pair whose distance is \code{NA} is left out, and \code{NA} fills any places that then remain.
 }
 \section{Memory}{

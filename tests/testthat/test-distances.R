@@ -1,5 +1,11 @@
 distance_tolerance <- c(double = 1e-13, float = 2e-6)
 
+# `use` is code in which d is dist(x).
+expect_use_like_base <- function(use, x, tolerance) {
+  f <- function(x) eval(use, list(d = dist(x)), asNamespace("fusemat"))
+  expect_like_base(f, x, tolerance = tolerance, info = deparse(use))
+}
+
 test_that("plain data goes to stats", {
   expect_identical(dist(USArrests, "man"), local({
     dist <- stats::dist
@@ -31,7 +37,9 @@ for_each_card(function(card) {
       list(distance_sums = TRUE, distance_products = TRUE, small_blocks = TRUE)
     )
     for (type in names(precision)) {
-      points <- c(hard_points(150, 19, type), hard_points(70, 1, type), hard_points(259, 67, type)[1:3])
+      points <- c(
+        hard_points(150, 19, type), hard_points(70, 1, type), hard_points(259, 67, type)[1:3]
+      )
       for (i in seq_along(points)) {
         x <- gpuarray(points[[i]], type)
         for (metric in metrics[if (ncol(x) == 19) 1:4 else 1:3]) {
@@ -94,6 +102,7 @@ for_each_card(function(card) {
       expect_error(dist(x, "minkowski", p = p), "`p`", class = "fusemat_argument_error")
     }
     expect_error(cross_dist(x, diag(2)), "3 and 2 columns", class = "fusemat_shape_error")
+    expect_error(cross_dist(dist(x)), "not their distances", class = "fusemat_type_error")
     expect_error(cross_dist(x, iris), "Species", class = "fusemat_type_error")
   })
 
@@ -114,10 +123,7 @@ for_each_card(function(card) {
       sort(d), order(d), rank(d), is.na(d), round(d), pmin(d, 40), ifelse(d > 9, d, 0), cumsum(d),
       labels(d), labels(sqrt(d)), as.matrix(d), as.matrix(d * 2), as.vector(d), length(d), sd(d)
     )
-    for (use in uses) {
-      f <- function(x) eval(use, list(d = dist(x)), asNamespace("fusemat"))
-      expect_like_base(f, x, tolerance = 1e-13, info = deparse(use))
-    }
+    for (use in uses) expect_use_like_base(use, x, 1e-13)
   })
 
   test_that("as.matrix() gives the square matrix of any number of points", {
@@ -129,6 +135,15 @@ for_each_card(function(card) {
     expect_error(as.matrix(wrong), "5 points", class = "fusemat_shape_error")
   })
 
+  test_that("functions of a matrix take the square one", {
+    uses <- expression(
+      scale(d), max.col(d, "first"), solve(d), eigen(d)$values, svd(d)$d, qr(d)$rank, kappa(d),
+      prcomp(d)$sdev[1:5], kmeans(d, as.matrix(d)[1:2, ], algorithm = "Lloyd")$size,
+      qr.solve(d, 1:7), upper.tri(d)
+    )
+    for (use in uses) expect_use_like_base(use, as.matrix(USArrests[1:7, ]), 1e-9)
+  })
+
   test_that("functions for distances take the result", {
     allow_fallback()
     x <- as.matrix(iris[, 1:4])
@@ -136,10 +151,7 @@ for_each_card(function(card) {
       hclust(d)[1:5], hclust(d^2, "centroid")[1:5], abs(cmdscale(d)), format(d), summary(d),
       as.matrix(as.dist(d)), unserialize(serialize(d, NULL)), cor(d, cophenetic(hclust(d)))
     )
-    for (use in uses) {
-      f <- function(x) eval(use, list(d = dist(x)), asNamespace("fusemat"))
-      expect_like_base(f, x, tolerance = 1e-9, info = deparse(use))
-    }
+    for (use in uses) expect_use_like_base(use, x, 1e-9)
   })
 
   test_that("printing downloads a corner", {

@@ -1,4 +1,4 @@
-"""Peers of distance.R. Their Euclidean distances come from products, and cancel for close points."""
+"""Peers of distance.R. Euclidean distances come from products, and cancel for close points."""
 
 import cupy as cp
 import torch
@@ -37,6 +37,11 @@ def nearest_centre(x, centres):
     return best.indices, squares.clamp_(min=0).sqrt_()
 
 
+def transforms(name):
+    """PyTorch's and CuPy's, each with its download."""
+    return lambda x: getattr(torch.fft, name)(x).cpu(), lambda x: getattr(cp.fft, name)(x).get()
+
+
 def convolution(library):
     fft = library.fft
     return lambda x, y: fft.irfft2(fft.rfft2(x) * fft.rfft2(y).conj(), x.shape)
@@ -53,8 +58,8 @@ ROWS = [
     Row("neighbours_thin", points(100000, 3), neighbours),
     Row("neighbours_wide", points(20000, 2000), neighbours),
     Row("nearest_centre", lambda: [normal(1000000, 96), normal(128, 96)], nearest_centre),
-    Row("fft", points(4096, 4096), lambda x: torch.fft.fft2(x).cpu(), lambda x: cp.fft.fft2(x).get()),
-    Row("mvfft", points(10000, 1009), lambda x: torch.fft.fft(x).cpu(), lambda x: cp.fft.fft(x).get()),
+    Row("fft", points(4096, 4096), *transforms("fft2")),
+    Row("mvfft", points(10000, 1009), *transforms("fft")),
     Row(
         "convolve",
         lambda: [normal(4096, 4096), normal(4096, 4096)],
