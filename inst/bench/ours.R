@@ -5,16 +5,6 @@ source(file.path(args[1], "rows.R"))
 options(fusemat.fallback = "error", fusemat.bench.scale = as.numeric(args[3]))
 suppressPackageStartupMessages(library(fusemat))
 
-# The seconds that each call took, calling at least once.
-call_for <- function(seconds, once) {
-  ends <- now()
-  repeat {
-    once()
-    ends[length(ends) + 1] <- now()
-    if (ends[length(ends)] - ends[1] >= seconds) return(diff(ends))
-  }
-}
-
 pool_bytes <- function(device) sum(unlist(device$stats()[c("memory_used", "memory_cached")]))
 
 measure <- function(row, device, budget) {

@@ -23,6 +23,16 @@ normal <- function(nrows, ncols, type = "double") {
 
 now <- function() unclass(Sys.time())
 
+# The seconds that each call took, calling at least once.
+call_for <- function(seconds, once) {
+  ends <- now()
+  repeat {
+    once()
+    ends[length(ends) + 1] <- now()
+    if (ends[length(ends)] - ends[1] >= seconds) return(diff(ends))
+  }
+}
+
 # Computes whatever is pending in a result.
 compute <- function(x) {
   if (inherits(x, c("gpuarray", "gpumat", "gpuvec"))) {
