@@ -123,7 +123,9 @@ is.infinite.gpuarray <- function(x) test_elements("is.infinite", x)
 
 #' @rdname elementwise
 #' @export
-anyNA.gpuarray <- function(x, recursive = FALSE) any(is.na(x))
+anyNA.gpuarray <- function(x, recursive = FALSE) {
+  if (cpp_is_operand(x)) is.na(cpp_reduce(x, "max", FALSE)) else any(is.na(x))
+}
 
 #' @rdname elementwise
 #' @export

@@ -64,16 +64,26 @@ extreme <- function(x, reducer, na_rm) {
   if (is.double(peek(x))) value else as.integer(value)
 }
 
+warn_if_double <- function(x) {
+  if (is.double(peek(x)) && length(x) > 0) warn("coercing argument of type 'double' to logical")
+}
+
 # 2 where x holds the `decisive` truth value, 1 where it is missing, and 0 elsewhere.
 evidence <- function(x, decisive) {
-  if (is.double(peek(x)) && length(x) > 0) warn("coercing argument of type 'double' to logical")
+  warn_if_double(x)
   map("select", is.na(x), 1L, 2L * if (decisive) map("as.logical", x) else !x)
 }
 
 # `decisive` if x holds it, or else NA if x holds that.
 decide <- function(x, decisive) {
-  weight <- cpp_reduce(evidence(x, decisive), "max", FALSE)
-  if (weight == 2) decisive else if (weight == 1) NA else !decisive
+  warn_if_double(x)
+  truth <- if (is.logical(peek(x))) x else map("as.logical", x)
+  reducer <- if (decisive) "max" else "min"
+  extreme <- cpp_reduce(truth, reducer, FALSE)
+  if (!is.na(extreme)) {
+    return(extreme > 0)
+  }
+  if (cpp_reduce(truth, reducer, TRUE) == decisive) decisive else NA
 }
 
 #' @rdname reductions

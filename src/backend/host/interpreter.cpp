@@ -22,7 +22,7 @@ constexpr Index most_parts = 64;
 constexpr Index least_steps_for_threads = 1 << 19;
 
 // Shorter columns are reduced side by side, and longer ones are each dealt to several lanes.
-constexpr Index least_run = 96;
+constexpr Index least_run = 64;
 
 // The work for one cell, in additions.
 Index steps_of(const Program& program) {

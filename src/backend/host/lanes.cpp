@@ -5,50 +5,103 @@
 #include "backend/host/lanes.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "backend/host/accumulate.h"
 
 namespace fusemat::host {
 namespace {
 
-// Neither missing nor huge. It takes a T that has been widened, as vector code has it.
+// Compilers vectorise the plain loop with masked stores, which are many times slower on some CPUs.
+constexpr int width = 4;
+using Vector = double __attribute__((vector_size(width * sizeof(double)), may_alias));
+
+// A term is ordinary if its size is below this. Missing ones never are.
 template <class T>
-FUSEMAT_INLINE bool is_ordinary(double x) {
-  return same_type<T, int> ? x > -0x1p31 : fabs(x) < huge_term;
+constexpr double ordinary_below = same_type<T, int> ? 0x1p31 : huge_term;
+
+template <class T>
+FUSEMAT_INLINE void load(double& to, const T* from, int) {
+  to = *from;
 }
 
-// Adds the ordinary values, and returns whether there were others.
-template <Reducer reducer, bool dense, class T>
-FUSEMAT_WIDE_VECTORS bool add_ordinary(const Deal& deal, double* values, double* details) {
+template <class T>
+FUSEMAT_INLINE void load(Vector& to, const T* from, int stride) {
+  typedef T Narrow __attribute__((vector_size(width * sizeof(T))));  // NOLINT(modernize-use-using)
+  Narrow narrow;
+  if (stride == 1) {
+    std::memcpy(&narrow, from, sizeof narrow);
+  } else {
+    narrow = Narrow{from[0], from[stride], from[2 * stride], from[3 * stride]};
+  }
+  to = __builtin_convertvector(narrow, Vector);
+}
+
+// Adds the ordinary terms of `count` V's worth of lanes, which stay in registers meanwhile. Returns
+// whether there were other terms.
+template <Reducer reducer, class T, class V, int count>
+FUSEMAT_INLINE bool add_block(const Deal& deal, int first, double* values, double* details) {
+  constexpr int lanes = same_type<V, double> ? 1 : width;
   constexpr bool minimises = reducer == Reducer::min || reducer == Reducer::which_min;
-  constexpr double neutral =
-      reducer == Reducer::sum ? 0 : (minimises ? 1 : -1) * __builtin_huge_val();
-  const int lanes = deal.lanes;
-  const int stride = dense ? 1 : deal.stride;
-  Word others = 0;
-  for (int step = 0; step < deal.steps; ++step) {
-    const T* terms = static_cast<const T*>(deal.values) + step * deal.jump;
-    const auto position =
-        static_cast<double>(deal.position + step * (deal.one_reduction ? deal.jump : 1));
-    const double apart = deal.one_reduction ? 1 : 0;
-#pragma omp simd reduction(| : others)
-    for (int i = 0; i < lanes; ++i) {
-      const double term = terms[i * stride];
-      const double x = is_ordinary<T>(term) ? term : neutral;
-      others |= to_word(is_ordinary<T>(term) ? 0.0 : 1.0);
-      if constexpr (reducer == Reducer::sum && same_type<T, double>) {
-        add_exactly(values[i], details[i], x);
-      } else if constexpr (reducer == Reducer::sum) {
-        values[i] += x;
+  const V neutral = V() + (reducer == Reducer::sum ? 0 : minimises ? infinity() : -infinity());
+  V value[count];
+  V detail[count];
+  auto* kept_values = reinterpret_cast<V*>(values + first);
+  auto* kept_details = reinterpret_cast<V*>(details + first);
+#pragma GCC unroll 2
+  for (int k = 0; k < count; ++k) {
+    value[k] = kept_values[k];
+    detail[k] = kept_details[k];
+  }
+  decltype(V() < V()) all_ordinary = V() == V();
+  const int stride = deal.stride;
+  const T* terms = static_cast<const T*>(deal.values) + first * stride;
+  V position = V() + static_cast<double>(deal.position);
+  const double advance = deal.one_reduction ? deal.jump : 1;
+  for (int step = 0; step < deal.steps; ++step, terms += deal.jump, position += advance) {
+#pragma GCC unroll 2
+    for (int k = 0; k < count; ++k) {
+      V x;
+      load(x, terms + k * lanes * stride, stride);
+      const auto ordinary = (x < ordinary_below<T>)&(x > -ordinary_below<T>);
+      all_ordinary &= ordinary;
+      x = ordinary ? x : neutral;
+      if constexpr (reducer == Reducer::sum) {
+        // Knuth's error-free addition. Floats and ints need none.
+        const V sum = value[k] + x;
+        const V taken = sum - value[k];
+        if (same_type<T, double>) detail[k] += (value[k] - (sum - taken)) + (x - taken);
+        value[k] = sum;
       } else {
-        const bool better = minimises ? x < values[i] : x > values[i];
-        values[i] = better ? x : values[i];
-        if constexpr (reducer >= Reducer::which_min)
-          details[i] = better ? position + apart * i : details[i];
+        const auto better = minimises ? x < value[k] : x > value[k];
+        if (reducer >= Reducer::which_min) detail[k] = better ? position : detail[k];
+        value[k] = better ? x : value[k];
       }
     }
   }
-  return others != 0;
+#pragma GCC unroll 2
+  for (int k = 0; k < count; ++k) {
+    kept_values[k] = value[k];
+    kept_details[k] = detail[k];
+  }
+  if constexpr (lanes == 1) {
+    return !all_ordinary;
+  } else {
+    return (all_ordinary[0] & all_ordinary[1] & all_ordinary[2] & all_ordinary[3]) == 0;
+  }
+}
+
+template <Reducer reducer, class T>
+FUSEMAT_WIDE_VECTORS bool add_ordinary(Deal deal, double* values, double* details) {
+  bool others = false;
+  int lane = 0;
+  for (; lane + 2 * width <= deal.lanes; lane += 2 * width)
+    others |= add_block<reducer, T, Vector, 2>(deal, lane, values, details);
+  for (; lane + width <= deal.lanes; lane += width)
+    others |= add_block<reducer, T, Vector, 1>(deal, lane, values, details);
+  for (; lane < deal.lanes; ++lane)
+    others |= add_block<reducer, T, double, 1>(deal, lane, values, details);
+  return others;
 }
 
 template <Reducer reducer, class T>
@@ -57,8 +110,8 @@ void add_others(const Deal& deal, bool na_rm, Accumulator* totals) {
     const T* terms = static_cast<const T*>(deal.values) + step * deal.jump;
     for (int i = 0; i < deal.lanes; ++i) {
       const T term = terms[i * deal.stride];
-      if (reducer != Reducer::prod && is_ordinary<T>(term)) continue;
-      const Index position = deal.position + (deal.one_reduction ? step * deal.jump + i : step);
+      if (reducer != Reducer::prod && fabs(static_cast<double>(term)) < ordinary_below<T>) continue;
+      const Index position = deal.position + step * (deal.one_reduction ? deal.jump : 1);
       Reduction{reducer, na_rm}.add(totals[i], convert<double>(term), position);
     }
   }
@@ -78,10 +131,7 @@ void Lanes::add(const Deal& deal) {
     using T = decltype(zero);
     constexpr Reducer reducer = decltype(known)::value;
     if constexpr (reducer != Reducer::prod) {
-      const bool others = deal.stride == 1
-                              ? add_ordinary<reducer, true, T>(deal, values_, details_)
-                              : add_ordinary<reducer, false, T>(deal, values_, details_);
-      if (!others) return;
+      if (!add_ordinary<reducer, T>(deal, values_, details_)) return;
     }
     if (!has_others_) std::fill_n(others_, count_, reduction_.start());
     has_others_ = true;
@@ -110,8 +160,13 @@ void Lanes::totals(Accumulator* out, Index stride) const {
 }
 
 Accumulator Lanes::merged() const {
-  Accumulator all = reduction_.start();
-  for (int lane = 0; lane < count_; ++lane) reduction_.merge(all, total(lane, reduction_));
+  const Accumulator start = reduction_.start();
+  Accumulator all = start;
+  for (int lane = 0; lane < count_; ++lane) {
+    Accumulator part = total(lane, reduction_);
+    if (reduction_.locates() && part.count != start.count) part.count += lane;
+    reduction_.merge(all, part);
+  }
   return all;
 }
 

@@ -7,7 +7,8 @@
 namespace fusemat::host {
 
 // At step t, lane i takes values[t * jump + i * stride]. That element's position in its reduction
-// is `position + t`, or `position + t * jump + i` if the lanes are parts of one reduction.
+// is `position + t`. If the lanes are parts of one reduction it is `position + t * jump + i`, and
+// they keep it without the i.
 struct Deal {
   const void* values;
   int lanes, stride;
@@ -19,7 +20,7 @@ struct Deal {
 class Lanes {
  public:
   // A run is dealt to this many lanes.
-  static constexpr int for_runs = 16;
+  static constexpr int for_runs = 8;
 
   Lanes(Reduction reduction, DType type) : reduction_(reduction), type_(type) {}
 
