@@ -11,7 +11,7 @@ namespace {
 
 // Bounds on the stack, and on macros that double their text at every level.
 constexpr int deepest = 200;
-constexpr std::size_t most_expanded_tokens = 1 << 23;
+constexpr std::size_t most_expanded = 1 << 23;
 
 class Expression {
  public:
@@ -90,11 +90,12 @@ class Preprocessor {
 
   Tokens run(Tokens source) {
     Tokens output;
-    int shift = 0;
+    unsigned shift = 0;  // `#line` takes any number, so this may wrap.
     for (std::size_t first = 0, end = 0; first < source.size(); first = end) {
       const bool directive = source[first] == "#" && source[first].starts_line;
       do {
-        source[end++].line += shift;
+        Token& token = source[end++];
+        token.line = static_cast<int>(token.line + shift);
       } while (end < source.size() &&
                !(source[end].starts_line && (directive || source[end] == "#")));
       if (!directive) {
@@ -102,7 +103,7 @@ class Preprocessor {
       } else if (const Tokens line = source.slice(first + 1, end); line.peek(0) != "line") {
         obey(line);
       } else if (is_live()) {
-        shift += static_cast<int>(evaluate_integer(line.slice(1, 2))) - line[0].line - 1;
+        shift += static_cast<unsigned>(evaluate_integer(line.slice(1, 2))) - line[0].line - 1;
       }
     }
     return output;
@@ -157,11 +158,19 @@ class Preprocessor {
     macros_[name] = std::move(macro);
   }
 
+  // Counts tokens that are read or made, and the characters that ## joins.
+  void count_expansion(std::size_t amount, int line, int depth) {
+    expanded_ += amount;
+    if (depth > deepest || expanded_ > most_expanded)
+      fail(compile_error, "line ", line, ": the macros expand to too much text");
+  }
+
   // The macro's body with its arguments in place, and its ## applied.
   Tokens substitute(const Macro& macro, const std::vector<Tokens>& arguments, int line, int depth) {
     Tokens result;
     const Tokens& body = macro.body;
     for (std::size_t i = 0; i < body.size(); ++i) {
+      count_expansion(1, line, depth);
       if (body[i] == "##") continue;
       const bool pasted = body.peek(i - 1) == "##";
       const auto& names = macro.parameters;
@@ -170,6 +179,7 @@ class Preprocessor {
       const std::size_t end = body[i] == "__VA_ARGS__" ? arguments.size() : which + 1;
       for (std::size_t k = which; k < std::min(end, arguments.size()) && which < names.size();
            ++k) {
+        count_expansion(arguments[k].size() + 1, line, depth);
         if (k > which) piece.push_back({","});
         if (pasted || body.peek(i + 1) == "##") {
           piece.insert(piece.end(), arguments[k].begin(), arguments[k].end());
@@ -179,6 +189,7 @@ class Preprocessor {
       }
       if (pasted && !piece.empty() && !result.empty()) {
         piece[0].text = storage_.emplace_back(text(result.back().text, piece[0].text));
+        count_expansion(piece[0].text.size(), line, depth);
         result.pop_back();
       }
       for (const Token& token : piece) result.push_back({token.text, line});
@@ -197,11 +208,10 @@ class Preprocessor {
         Macro& macro = found->second;
         if (macro.expanding || (macro.takes_arguments ? input.peek(i + 1) != "(" : !first)) break;
         const std::size_t last = macro.takes_arguments ? input.closing(i + 1) : i;
-        if (depth > deepest || expanded_ > most_expanded_tokens)
-          fail(compile_error, "line ", name.line, ": the macros expand to too much text");
+        count_expansion(last - i + 1, name.line, depth);
         const Tokens body =
             substitute(macro, input.slice(i + 2, last).split(), name.line, depth + 1);
-        expanded_ += body.size();
+        count_expansion(body.size(), name.line, depth);
         output.pop_back();
         macro.expanding = true;
         expand(body, output, depth + 1);

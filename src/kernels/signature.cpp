@@ -12,6 +12,9 @@ namespace {
 using Number = NumberType::Kind;
 using Kind = KernelArgument::Kind;
 
+// The least that C++ compilers must allow.
+constexpr std::size_t deepest_scope = 256;
+
 struct Declaration {
   NumberType type;
   int pointers = 0;
@@ -115,6 +118,8 @@ class Outline {
       } else if (program[i] == "}") {
         if (scopes.size() > 1) scopes.pop_back();
       } else if (head.peek(0) == "namespace" || (head.size() == 2 && head[0] == "extern")) {
+        if (scopes.size() > deepest_scope)
+          fail(compile_error, "line ", head[0].line, ": the namespaces are nested too deeply");
         scopes.push_back(scopes.back() + (head.peek(1).is_word() ? text(head[1].text, "::") : ""));
       } else {
         const std::size_t end = end_of_block(i);
