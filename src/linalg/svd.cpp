@@ -89,6 +89,9 @@ Svd direct_svd(const Array& x, bool vectors) {
     parts = decompose(scaled, vectors, [&](const View& a, const SvdViews& out) {
       return solver(x.card()).gesvd(a, out) == 0;
     });
+    // cuSOLVER's has given wrong answers, and no error, at order 19000 (cupy/cupy#7611).
+    const bool doubtful = take_path("check_gesvd", is_gpu(x.card()) && x.size() >= Index(1) << 28);
+    if (parts && size > 0 && doubtful && !is_accurate(scaled, *parts)) parts.reset();
   }
   if (!parts) fail(convergence_error, "the singular value decomposition did not converge");
   return {parts->d * (1 / scale), parts->u, parts->v};

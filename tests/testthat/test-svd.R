@@ -35,6 +35,13 @@ for_each_card(function(card) {
     })
   })
 
+  test_that("the slowest method's result passes the check that large ones get", {
+    local_paths(quick_svd = FALSE, polar_svd = FALSE, check_gesvd = TRUE)
+    for (x in list(random_matrix(30, 20), outer(1:9, 1:7), matrix(0, 3, 2))) {
+      for (count in 0:1) expect_close(svd(gpuarray(x), count, count)$d, svd(x)$d)
+    }
+  })
+
   test_that("the polar method is accepted for singular matrices", {
     local_paths(quick_svd = FALSE, svd_after_qr = FALSE)
     decomposed <- function(x, polar) {

@@ -209,7 +209,14 @@ class CudaSolver final : public Solver {
     cusolverDnHandle_t solver = handle();
     std::size_t on_card = 0;
     std::size_t on_host = 0;
-    require(query(solver, parameters_.get(), arguments..., &on_card, &on_host));
+    const cusolverStatus_t status =
+        query(solver, parameters_.get(), arguments..., &on_card, &on_host);
+    // The arguments are sound, so this is a limit on size, such as syevd's in CUDA 12.
+    if (status == CUSOLVER_STATUS_INVALID_VALUE) {
+      fail(Error::memory, "the matrix is too large for the cuSOLVER of CUDA ",
+           CUDART_VERSION / 1000, "; use a later toolkit, or card(\"host\")");
+    }
+    require(status);
     const Buffer card_work = context_.scratch(std::max<std::size_t>(on_card, 1));
     const std::unique_ptr<char[]> host_work(new char[on_host + 1]);
     return read_info([&](int* info) {
