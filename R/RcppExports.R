@@ -49,6 +49,10 @@ cpp_card_last_product <- function(id) {
     .Call(`_fusemat_cpp_card_last_product`, id)
 }
 
+cpp_fail_allocation <- function(n) {
+    .Call(`_fusemat_cpp_fail_allocation`, n)
+}
+
 cpp_set_path <- function(name, on) {
     invisible(.Call(`_fusemat_cpp_set_path`, name, on))
 }
@@ -111,6 +115,10 @@ cpp_kernel_signature <- function(pointer) {
 
 cpp_kernel_for_gpu <- function(source, name, capability) {
     .Call(`_fusemat_cpp_kernel_for_gpu`, source, name, capability)
+}
+
+cpp_kernel_parse <- function(source, name, capability = 90L) {
+    .Call(`_fusemat_cpp_kernel_parse`, source, name, capability)
 }
 
 cpp_kernel_launch <- function(pointer, given, surplus, global, local, groups, shared) {
@@ -423,6 +431,10 @@ cpp_gpuarray <- function(x, type, card) {
 
 cpp_share <- function(x, attributes) {
     .Call(`_fusemat_cpp_share`, x, attributes)
+}
+
+cpp_unwrap <- function(x) {
+    .Call(`_fusemat_cpp_unwrap`, x)
 }
 
 cpp_is_resident <- function(x) {

@@ -6,7 +6,8 @@
 #' @importFrom R6 R6Class
 NULL
 
-card_classes <- c("gpuarray", "gpumat", "gpuvec")
+reference_classes <- c("gpumat", "gpuvec")
+card_classes <- c("gpuarray", reference_classes)
 
 # S4 generics share their methods with Matrix's, so neither package hides the other.
 setOldClass("gpuarray")

@@ -55,7 +55,8 @@ check_offset <- function(i, extent, name = deparse(substitute(i))) {
 
 # match.arg(), with a classed error and at a fraction of the cost.
 check_choice <- function(x, choices, name) {
-  found <- if (is.null(x) || identical(x, choices)) 1 else if (length(x) == 1) pmatch(x, choices)
+  single <- is.atomic(x) && length(x) == 1
+  found <- if (is.null(x) || identical(x, choices)) 1 else if (single) pmatch(x, choices)
   if (length(found) == 0 || is.na(found)) {
     abort("argument", "'", name, "' should be one of ", toString(dQuote(choices, FALSE)))
   }

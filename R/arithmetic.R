@@ -73,19 +73,22 @@ Math.gpuarray <- function(x, ...) {
     cumprod = ,
     cummin = ,
     cummax = shaped(cpp_cumulate(x, length(x), 1, substring(.Generic, 4)), names = names(x)),
-    log = logarithm(x, ..., written = names(sys.call())),
+    log = logarithm(x, ..., written = written_names(sys.call(), parent.frame())),
     round = rounded("round", x, ...),
     signif = rounded("signif", x, ...),
     cpp_map(.Generic, list(x), TRUE)
   )
 }
 
+# The names of a call's arguments in their order, with those that `...` stands for in `frame`.
+written_names <- function(call, frame) names(match.call(function(...) NULL, call, envir = frame))
+
 logarithm <- function(x, base, written) {
   if (missing(base)) {
     return(map("log", x))
   }
   # R dispatches log(base = 2, x = v) on v, and then hands the method each under the other's name.
-  swapped <- !is_on_card(x) || identical(written[2], "base") || identical(written[3], "x")
+  swapped <- !is_on_card(x) || !is.na(pmatch(written[2], "base")[1]) || identical(written[3], "x")
   if (swapped) map("logb", base, x) else map("logb", x, base)
 }
 

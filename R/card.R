@@ -25,6 +25,7 @@ host_id <- -1L
 #'   if that is set; otherwise GPU 0, or the host when no GPU is usable.
 #' @return `card()` gives an R6 object. `cards()` gives a data frame with a row for each card: its
 #'   `id` (-1 for the host), `name`, `memory` in bytes, `processors` and compute `capability`.
+#' @seealso [fusemat_status()] for why a GPU is not in use.
 #' @examples
 #' cards()
 #' cd <- card()
@@ -36,8 +37,10 @@ card <- function(id = NULL) card_class$new(id)
 
 #' @rdname card
 #' @export
-cards <- function() {
-  found <- do.call(rbind, lapply(cpp_cards(), as.data.frame))
+cards <- function() card_table(cpp_cards())
+
+card_table <- function(descriptions) {
+  found <- do.call(rbind, lapply(descriptions, as.data.frame))
   found$capability <- ifelse(found$id == host_id, NA_real_, found$capability / 10)
   found[c("id", "name", "memory", "processors", "capability")]
 }
@@ -65,23 +68,27 @@ default_card_id <- function() {
     return(card_id(chosen))
   }
   if (is.null(state$default_card)) {
-    problem <- gpu_problem()
+    problem <- card_problem(0L)
+    if (inherits(problem, "fusemat_fork_error")) stop(problem)
     state$default_card <- if (is.null(problem)) 0L else host_id
-    if (!is.null(problem)) message("fusemat is using the host card: ", problem)
+    if (!is.null(problem)) {
+      message(
+        "fusemat is using the host card: ", conditionMessage(problem), ". See fusemat_status()."
+      )
+    }
   }
   state$default_card
 }
 
-# Why GPU 0 cannot be used, or NULL if it can.
-gpu_problem <- function() {
-  opened <- tryCatch(
-    cpp_card_open(0L),
-    fusemat_card_error = identity, fusemat_memory_error = identity, fusemat_device_error = identity
-  )
-  if (inherits(opened, "error")) conditionMessage(opened)
+# The error that says why a card cannot be used, or NULL if it can.
+card_problem <- function(id) {
+  opened <- tryCatch(cpp_card_open(id), fusemat_error = identity)
+  if (inherits(opened, "error")) opened
 }
 
 card_name <- function(id) if (id == host_id) "the host" else paste("GPU", id)
+
+cuda_version <- function(code) sprintf("%d.%d", code %/% 1000L, code %% 1000L %/% 10L)
 
 card_set <- function(self, id) {
   private <- private_of(self)
@@ -98,8 +105,8 @@ card_info <- function(self, ...) {
     sprintf("## host (%s, %d threads) %s\n\n", about$name, about$processors, memory)
   } else {
     sprintf(
-      "## GPU %d (%s) %s - CUDA %d.%d (math mode: default)\n\n",
-      id, about$name, memory, about$driver %/% 1000L, about$driver %% 1000L %/% 10L
+      "## GPU %d (%s) %s - CUDA %s (math mode: default)\n\n",
+      id, about$name, memory, cuda_version(about$driver)
     )
   })
   invisible(self)
@@ -115,9 +122,7 @@ card_methods <- list(
   data_ptr = function(self) cpp_card_pointer(card_id(self)),
   stats = function(self) cpp_card_stats(card_id(self)),
   last_product = function(self) cpp_card_last_product(card_id(self)),
-  valid_card = function(self) {
-    !is.null(tryCatch(cpp_card_open(card_id(self)), fusemat_error = function(error) NULL))
-  },
+  valid_card = function(self) is.null(card_problem(card_id(self))),
   synch = function(self) {
     cpp_card_synchronize(private_of(self)$id)
     invisible(self)

@@ -37,7 +37,7 @@ copy_object <- function(from, to, name) {
 #' @examples
 #' if (fml_gpu()) card(0)
 #' @export
-fml_gpu <- function() is.null(gpu_problem())
+fml_gpu <- function() is.null(card_problem(0L))
 
 #' @rdname fml_gpu
 #' @export

@@ -30,7 +30,10 @@ NULL
 # The last operand of a distribution's row in the operation table: a Form in special/probability.h.
 # As in stats, a flag is true unless it starts with a zero.
 form_code <- function(logged, lower_tail = TRUE) {
-  is_set <- function(flag) !identical(as.integer(flag)[1], 0L)
+  is_set <- function(flag) {
+    if (is.recursive(flag)) abort("argument", "`log`, `log.p` and `lower.tail` must be logical")
+    !identical(as.integer(flag)[1], 0L)
+  }
   2L * is_set(logged) + !is_set(lower_tail)
 }
 

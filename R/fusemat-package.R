@@ -23,11 +23,10 @@
 #'
 #' @section What attaching changes:
 #' `colSums()`, `solve()`, `svd()` and others become S4 generics, as they do with Matrix, so that
-#' both packages' methods work. Results for ordinary objects stay the same, with two exceptions.
-#' An error raised while R evaluates such a function's argument, as in `colSums(x + t(x))`, keeps
-#' its text but loses its class; to catch it by class, compute the argument first. And an argument
+#' both packages' methods work. Results for ordinary objects stay the same, except that an argument
 #' that chooses the method, such as `b` of `solve()`, is always evaluated, so a function cannot pass
-#' on a missing one there.
+#' on a missing one there. If Matrix is attached after fusemat, its generics take over those names.
+#' An error in an argument of one, as in `colSums(x + t(x))`, then keeps its text but not its class.
 #'
 #' @section R6 objects in other code:
 #' A [gpumat()] or [gpuvec()] is an environment, so outside the [vocabulary][fusemat-vocabulary]
@@ -80,8 +79,26 @@ register_recent_methods <- function() {
   }
 }
 
+# S4 dispatch replaces an error in an argument with a plain one, which handlers for its class then
+# miss. So each generic first evaluates the arguments that dispatch would. It keeps the environment
+# that holds the methods, which is that of Matrix's generic if Matrix came first.
+keep_argument_errors <- function(package) {
+  for (name in intersect(getGenerics(package), names(package))) {
+    generic <- getGeneric(name, package = package[[name]]@package)
+    chosen <- environment(generic)$.SigArgs[seq_len(environment(generic)$.SigLength)]
+    forcing <- lapply(chosen, function(given) bquote(if (!missing(.(given))) .(given)))
+    body <- as.call(c(quote(`{`), forcing, body(generic)))
+    generic@.Data <- as.function(c(formals(generic), body), environment(generic))
+    assign(name, generic, package)
+  }
+}
+setLoadAction(keep_argument_errors)
+
 .onLoad <- function(libname, pkgname) {
   share_methods_with_references(topenv())
   register_recent_methods()
-  reg.finalizer(state, function(state) cpp_shut_down(), onexit = TRUE)
+  # The finalizer may come after R has unloaded the compiled code.
+  reg.finalizer(state, function(state) try(cpp_shut_down(), silent = TRUE), onexit = TRUE)
 }
+
+.onUnload <- function(libpath) cpp_shut_down()

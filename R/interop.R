@@ -120,6 +120,11 @@ setMethod("toeplitz", "on_card", function(x, ...) stats::toeplitz(fall_back(x, "
 #' @export
 ts <- function(data = NA, ...) stats::ts(fall_back(data, "ts()"), ...)
 
+# The same goes for the class "AsIs".
+#' @rdname bare_vectors
+#' @export
+I <- function(x) base::I(if (is_on_card(x)) asS4(as_value(x), FALSE, FALSE) else x)
+
 #' @importFrom stats as.ts
 #' @export
 as.ts.gpuarray <- function(x, ...) as.ts(fall_back(x, "as.ts()"), ...)

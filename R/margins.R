@@ -26,7 +26,7 @@ NULL
 sweep_on_card <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   f <- match.fun(FUN)
   spread <- cpp_spread_over_margin(STATS, x, MARGIN)
-  if (is.null(spread)) spread <- spread_over_margins(STATS, x, MARGIN, check.margin)
+  if (is.null(spread)) spread <- spread_over_margins(STATS, x, MARGIN, check_flag(check.margin))
   if (!is.null(spread)) {
     return(f(as_value(x), spread, ...))
   }

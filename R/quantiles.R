@@ -110,6 +110,7 @@ quantile.gpuarray <- function(x, probs = seq(0, 1, 0.25), na.rm = FALSE, names =
     return(redispatch(quantile, "quantile()", x, probs, na.rm, names, type, ...))
   }
   probs <- plain(probs)
+  if (is.recursive(probs)) abort("argument", "'probs' must be numeric")
   na_rm <- check_flag(na.rm)
   if (!is_whole_number(type) || !type %in% 1:9) abort("argument", "`type` must be one of 1 to 9")
   size <- size_to_use(x, na_rm)
@@ -188,7 +189,8 @@ summary.gpuarray <- function(object, ..., digits, quantile.type = 7) {
   }
   if (is.matrix(x)) {
     columns <- column_frame(x)
-    return(if (missing(digits)) summary(columns, ...) else summary(columns, ..., digits = digits))
+    by_column <- function(...) summary(columns, ..., quantile.type = quantile.type)
+    return(if (missing(digits)) by_column(...) else by_column(..., digits = digits))
   }
   absent <- count_missing(x)
   # Base R lays out the summary of a few values of the same kinds, and the numbers are put in.

@@ -35,7 +35,7 @@ summarise_parts <- function(name, parts, na_rm) {
     } else if (is_on_card(x) && cpp_is_operand(x)) {
       summarise(name, x, drop_na, finite)
     } else if (totals) {
-      generic(fall_back(x, paste0(name, "()")), na.rm = na_rm)
+      generic(NULL, fall_back(x, paste0(name, "()")), na.rm = na_rm) # NULL stops dispatch on x.
     } else {
       fall_back(x, paste0(name, "()"))
     })

@@ -6,12 +6,18 @@ call_method <- function(self, name, ...) {
   if (oldClass(self)[1] == "card") {
     return(card_methods[[name]](self, ...))
   }
-  # Serialisation format 2 has no ALTREP, and brings the value back as an ordinary vector.
-  private <- private_of(self)
-  if (name != "initialize" && !cpp_is_resident(private$value)) {
-    private$value <- gpuarray(private$value)
-  }
   reference_methods(class(self)[1])[[name]](self, ...)
+}
+
+# Serialisation format 2 has no ALTREP, and brings the value back as an ordinary vector. Compiled
+# code calls this when it finds one.
+restore_value <- function(object) {
+  private <- private_of(object)
+  id <- private$card
+  if (!is.null(id) && !is.null(card_problem(id))) id <- NULL
+  value <- gpuarray(private$value, private$type, id)
+  cpp_succeed(object, NULL, value)
+  private$value <- value
 }
 
 reference_methods <- function(class) if (class == "gpumat") matrix_methods else vector_methods
@@ -19,6 +25,8 @@ reference_methods <- function(class) if (class == "gpumat") matrix_methods else 
 reference_initialize <- function(self, value, label) {
   private <- private_of(self)
   private$label <- label
+  private$type <- type_of(value)
+  private$card <- cpp_card_id(value)
   set_value(self, value, fresh = TRUE)
 }
 
@@ -26,7 +34,7 @@ reference_initialize <- function(self, value, label) {
 # promises that nothing else will use the R object `value`, which lets later calls reuse its memory.
 set_value <- function(object, value, fresh = FALSE) {
   private <- private_of(object)
-  current <- private$value
+  current <- peek(object)
   if (!is.null(current) &&
         (type_of(value) != type_of(current) || cpp_card_id(value) != cpp_card_id(current))) {
     value <- cpp_gpuarray(peek(value), type_of(current), cpp_card_id(current))

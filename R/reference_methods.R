@@ -101,5 +101,6 @@ vector_methods <- c(common_methods, list(
   set = function(self, i, v) write_element(self, check_offset(i, length(self)), v)
 ))
 
-gpumat_class <- forwarding_class("gpumat", names(matrix_methods), list(value = NULL, label = NULL))
-gpuvec_class <- forwarding_class("gpuvec", names(vector_methods), list(value = NULL, label = NULL))
+reference_fields <- list(value = NULL, label = NULL, type = NULL, card = NULL)
+gpumat_class <- forwarding_class("gpumat", names(matrix_methods), reference_fields)
+gpuvec_class <- forwarding_class("gpuvec", names(vector_methods), reference_fields)

@@ -61,7 +61,8 @@ as_count <- function(x, name) {
 
 first_count <- function(x, name) {
   if (length(x) != 1) warn("first element used of '", name, "' argument")
-  as_count(x[1], name)
+  if (is.function(x) || is.environment(x)) x <- as_count(x, name)
+  if (length(x) == 0) NA else as_count(x[1], name)
 }
 
 repeated <- function(x, times, each = 1) {

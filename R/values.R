@@ -10,10 +10,10 @@ private_of <- function(object) .subset2(object, ".__enclos_env__")$private
 # else passes through, less an R6 object's class, which base R copies onto results such as
 # marginSums().
 peek <- function(x) {
-  if (!inherits(x, "R6") || !is_on_card(x)) {
+  if (!inherits(x, reference_classes)) {
     x
   } else if (is.environment(x)) {
-    private_of(x)$value
+    .Call(`_fusemat_cpp_unwrap`, x)
   } else {
     asS4(unclass(x), FALSE, FALSE)
   }

@@ -59,7 +59,7 @@
 #' | | `barplot` |
 #' | Comparison | `all.equal`, `compare_proxy`, `unique`, `duplicated`, `anyDuplicated`, `mtfrm` |
 #' | [Bare vectors][bare_vectors] | `is.vector`, `rle`, `embed`, `toeplitz`, `diffinv` |
-#' | | `ts`, `as.ts` |
+#' | | `ts`, `as.ts`, `I` |
 #'
 #' @section Keeping work on the card:
 #' R chooses a method from the first argument alone, and joins a list's elements itself. So

@@ -7,6 +7,7 @@
 \alias{embed,on_card-method}
 \alias{toeplitz,on_card-method}
 \alias{ts}
+\alias{I}
 \title{Functions that insist on a bare vector}
 \usage{
 \S4method{is.vector}{on_card}(x, mode = "any")
@@ -18,6 +19,8 @@
 \S4method{toeplitz}{on_card}(x, ...)
 
 ts(data = NA, ...)
+
+I(x)
 }
 \arguments{
 \item{x, data}{A card object.}

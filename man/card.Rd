@@ -48,3 +48,6 @@ x <- gpuarray(c(1, 4, 9), card = cd)
 sum(sqrt(x))
 cd$stats()$bytes_to_r
 }
+\seealso{
+\code{\link[=fusemat_status]{fusemat_status()}} for why a GPU is not in use.
+}

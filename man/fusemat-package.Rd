@@ -36,11 +36,10 @@ Every error has class \code{fusemat_error}, and one for its cause: \code{fusemat
 \section{What attaching changes}{
 
 \code{colSums()}, \code{solve()}, \code{svd()} and others become S4 generics, as they do with Matrix, so that
-both packages' methods work. Results for ordinary objects stay the same, with two exceptions.
-An error raised while R evaluates such a function's argument, as in \code{colSums(x + t(x))}, keeps
-its text but loses its class; to catch it by class, compute the argument first. And an argument
+both packages' methods work. Results for ordinary objects stay the same, except that an argument
 that chooses the method, such as \code{b} of \code{solve()}, is always evaluated, so a function cannot pass
-on a missing one there.
+on a missing one there. If Matrix is attached after fusemat, its generics take over those names.
+An error in an argument of one, as in \code{colSums(x + t(x))}, then keeps its text but not its class.
 }
 
 \section{R6 objects in other code}{

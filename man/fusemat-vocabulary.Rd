@@ -65,7 +65,7 @@ These have methods only so that they treat a card object as a plain vector or ma
     \tab \code{barplot} \cr
    Comparison \tab \code{all.equal}, \code{compare_proxy}, \code{unique}, \code{duplicated}, \code{anyDuplicated}, \code{mtfrm} \cr
    \link[=bare_vectors]{Bare vectors} \tab \code{is.vector}, \code{rle}, \code{embed}, \code{toeplitz}, \code{diffinv} \cr
-    \tab \code{ts}, \code{as.ts} \cr
+    \tab \code{ts}, \code{as.ts}, \code{I} \cr
 }
 }
 

@@ -125,6 +125,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fail_allocation
+int cpp_fail_allocation(int n);
+RcppExport SEXP _fusemat_cpp_fail_allocation(SEXP nSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type n(nSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fail_allocation(n));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_set_path
 void cpp_set_path(const std::string& name, int on);
 RcppExport SEXP _fusemat_cpp_set_path(SEXP nameSEXP, SEXP onSEXP) {
@@ -311,6 +321,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
     Rcpp::traits::input_parameter< int >::type capability(capabilitySEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_kernel_for_gpu(source, name, capability));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_parse
+SEXP cpp_kernel_parse(const std::string& source, const std::string& name, int capability);
+RcppExport SEXP _fusemat_cpp_kernel_parse(SEXP sourceSEXP, SEXP nameSEXP, SEXP capabilitySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< int >::type capability(capabilitySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_parse(source, name, capability));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1242,6 +1264,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_unwrap
+SEXP cpp_unwrap(SEXP x);
+RcppExport SEXP _fusemat_cpp_unwrap(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_unwrap(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_is_resident
 bool cpp_is_resident(SEXP x);
 RcppExport SEXP _fusemat_cpp_is_resident(SEXP xSEXP) {
@@ -1430,6 +1462,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_card_set_limit", (DL_FUNC) &_fusemat_cpp_card_set_limit, 2},
     {"_fusemat_cpp_card_stats", (DL_FUNC) &_fusemat_cpp_card_stats, 1},
     {"_fusemat_cpp_card_last_product", (DL_FUNC) &_fusemat_cpp_card_last_product, 1},
+    {"_fusemat_cpp_fail_allocation", (DL_FUNC) &_fusemat_cpp_fail_allocation, 1},
     {"_fusemat_cpp_set_path", (DL_FUNC) &_fusemat_cpp_set_path, 2},
     {"_fusemat_cpp_concatenate", (DL_FUNC) &_fusemat_cpp_concatenate, 2},
     {"_fusemat_cpp_bind", (DL_FUNC) &_fusemat_cpp_bind, 3},
@@ -1446,6 +1479,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_kernel", (DL_FUNC) &_fusemat_cpp_kernel, 1},
     {"_fusemat_cpp_kernel_signature", (DL_FUNC) &_fusemat_cpp_kernel_signature, 1},
     {"_fusemat_cpp_kernel_for_gpu", (DL_FUNC) &_fusemat_cpp_kernel_for_gpu, 3},
+    {"_fusemat_cpp_kernel_parse", (DL_FUNC) &_fusemat_cpp_kernel_parse, 3},
     {"_fusemat_cpp_kernel_launch", (DL_FUNC) &_fusemat_cpp_kernel_launch, 7},
     {"_fusemat_cpp_opencl_devices", (DL_FUNC) &_fusemat_cpp_opencl_devices, 0},
     {"_fusemat_cpp_repeated_labels", (DL_FUNC) &_fusemat_cpp_repeated_labels, 3},
@@ -1524,6 +1558,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_replace", (DL_FUNC) &_fusemat_cpp_replace, 3},
     {"_fusemat_cpp_gpuarray", (DL_FUNC) &_fusemat_cpp_gpuarray, 3},
     {"_fusemat_cpp_share", (DL_FUNC) &_fusemat_cpp_share, 2},
+    {"_fusemat_cpp_unwrap", (DL_FUNC) &_fusemat_cpp_unwrap, 1},
     {"_fusemat_cpp_is_resident", (DL_FUNC) &_fusemat_cpp_is_resident, 1},
     {"_fusemat_cpp_is_operand", (DL_FUNC) &_fusemat_cpp_is_operand, 1},
     {"_fusemat_cpp_type", (DL_FUNC) &_fusemat_cpp_type, 1},

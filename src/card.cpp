@@ -2,7 +2,9 @@
 #include "core/card.h"
 
 #include <R_ext/Rdynload.h>
+#include <dlfcn.h>
 
+#include "common/faults.h"
 #include "common/settings.h"
 #include "handle.h"
 
@@ -10,16 +12,22 @@ using namespace fusemat;
 
 namespace {
 
+// A collection is where R most often notices an interrupt, which then leaves as an exception.
 void collect_in_r(Collection level) {
-  // Nothing may jump out of an allocation, so R's handlers and interrupts stop here.
-  R_ToplevelExec(
-      [](void* full) {
-        SEXP no = Rf_ScalarLogical(FALSE);
-        SEXP call = PROTECT(Rf_lang4(Rf_install("gc"), no, no, Rf_ScalarLogical(full != nullptr)));
-        Rf_eval(call, R_BaseEnv);
-        UNPROTECT(1);
-      },
-      level == Collection::full ? &level : nullptr);
+  r::protect([&] {
+    SEXP no = Rf_ScalarLogical(FALSE);
+    SEXP full = Rf_ScalarLogical(level == Collection::full ? TRUE : FALSE);
+    Rf_eval(PROTECT(Rf_lang4(Rf_install("gc"), no, no, full)), R_BaseEnv);
+    UNPROTECT(1);
+    return R_NilValue;
+  });
+}
+
+// Finalizers and compiler threads run this library's code even after R has unloaded it.
+void stay_in_memory() {
+  Dl_info library;
+  if (dladdr(reinterpret_cast<void*>(&stay_in_memory), &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 KernelFolders kernel_folders_from_r() {
@@ -51,6 +59,7 @@ Rcpp::List describe(const Properties& card) {
 
 // [[Rcpp::init]]
 void fusemat_init(DllInfo* dll) {
+  stay_in_memory();
   register_altrep_classes(dll);
   hooks() = {collect_in_r, kernel_folders_from_r, check_interrupt_in_r, may_emulate_in_r};
 }
@@ -122,6 +131,9 @@ SEXP cpp_card_last_product(int id) {
   return Rcpp::List::create(Rcpp::Named("int8_products") = path.int8_products,
                             Rcpp::Named("reason") = std::string(path.reason));
 }
+
+// [[Rcpp::export(rng = false)]]
+int cpp_fail_allocation(int n) { return fail_allocation(n); }
 
 // TRUE forces a path on, FALSE off, and NA leaves the choice to the size again.
 // [[Rcpp::export(rng = false)]]

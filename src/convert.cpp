@@ -56,8 +56,11 @@ SEXP unwrap(SEXP x) {
   if (TYPEOF(x) != ENVSXP || !is_reference(x)) return x;
   static const SEXP path[] = {Rf_install(".__enclos_env__"), Rf_install("private"),
                               Rf_install("value")};
-  for (SEXP name : path) x = field_of(x, name);
-  return x;
+  set_dispatch_bit(x);
+  SEXP value = x;
+  for (SEXP name : path) value = field_of(value, name);
+  const bool lost = value != R_NilValue && !is_resident(value);
+  return lost ? r::call("restore_value", x) : value;
 }
 
 bool is_resident(SEXP x) { return find_altrep(x) != nullptr; }

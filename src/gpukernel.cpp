@@ -16,7 +16,10 @@ using Kind = KernelArgument::Kind;
 // The pointer holds list(source, name, card, device), from which a saved kernel is compiled again.
 Kernel& kernel_of(SEXP pointer) {
   if (R_ExternalPtrAddr(pointer) == nullptr) {
-    const Rcpp::List recipe(R_ExternalPtrProtected(pointer));
+    SEXP saved = R_ExternalPtrProtected(pointer);
+    if (TYPEOF(saved) != VECSXP || XLENGTH(saved) != 4)
+      fail(Error::argument, "the saved kernel is damaged");
+    const Rcpp::List recipe(saved);
     R_SetExternalPtrAddr(
         pointer, &Kernel::find(recipe[0], recipe[1], card_or_default(recipe[2]), recipe[3]));
   }
@@ -114,6 +117,11 @@ SEXP cpp_kernel_signature(SEXP pointer) { return describe(kernel_of(pointer).sig
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_for_gpu(const std::string& source, const std::string& name, int capability) {
   return describe(compile_without_gpu(source, name, capability));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_kernel_parse(const std::string& source, const std::string& name, int capability = 90) {
+  return describe(parse_for_gpu(source, name, capability));
 }
 
 // Returns the first written object. Saved kernels call this, so it must keep its name and

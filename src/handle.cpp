@@ -230,6 +230,11 @@ void mark_as_gpuarray(SEXP x) {
 void set_dispatch_bit([[maybe_unused]] SEXP x) {
 #if R_VERSION < R_Version(4, 3, 0)
   SET_S4_OBJECT(x);
+  // deparse() takes the mark off an environment itself, and with it any class not also kept here.
+  static SEXP kept = Rf_install(".S3Class");
+  if (TYPEOF(x) == ENVSXP && Rf_getAttrib(x, kept) == R_NilValue) {
+    r::protect([&] { return Rf_setAttrib(x, kept, Rf_getAttrib(x, R_ClassSymbol)); });
+  }
 #endif
 }
 

@@ -1,4 +1,4 @@
-# Installs the OpenCL worker, if it was built, as well as the shared library.
+# Installs the shared library, the notes of configure, and the OpenCL worker if it was built.
 install_files <- function(files, folder) {
   folder <- file.path(R_PACKAGE_DIR, folder)
   for (file in files[file.exists(files)]) {
@@ -10,4 +10,5 @@ install_files <- function(files, folder) {
 }
 
 install_files(c(paste0("fusemat", SHLIB_EXT), "symbols.rds"), paste0("libs", R_ARCH))
+install_files("build.dcf", ".")
 install_files("fusemat-opencl", "bin")

@@ -9,6 +9,8 @@ constexpr int format_version = 1;
 
 enum Field { version_field, type_field, card_field, data_field, owner_field, field_count };
 
+[[noreturn]] void fail_damaged() { fail(Error::argument, "the saved fusemat object is damaged"); }
+
 int integer_field(SEXP state, Field field) {
   SEXP value =
       TYPEOF(state) == VECSXP && XLENGTH(state) > field ? VECTOR_ELT(state, field) : R_NilValue;
@@ -30,10 +32,28 @@ SEXP read_state(SEXP state) {
                      static_cast<SEXPTYPE>(TYPEOF(VECTOR_ELT(state, data_field))) ==
                          r_type_of(static_cast<DType>(type)) &&
                      ALTREP(VECTOR_ELT(state, data_field)) == 0;
-  if (!sound) fail(Error::argument, "the saved fusemat object is damaged");
+  if (!sound) fail_damaged();
   SEXP data = VECTOR_ELT(state, data_field);
   return new_altrep({{}, card, static_cast<DType>(type), XLENGTH(data), Handle::Truth::host_once},
                     data);
+}
+
+// R checks that extents and names fit the elements.
+void set_attributes(SEXP x, SEXP attributes) {
+  SEXP both[] = {x, attributes};
+  const auto set_all = [](void* data) {
+    const auto* objects = static_cast<SEXP*>(data);
+    SEXP next = objects[1];
+    for (; TYPEOF(next) == LISTSXP && TYPEOF(TAG(next)) == SYMSXP; next = CDR(next)) {
+      Rf_setAttrib(objects[0], TAG(next), CAR(next));
+    }
+    return next;
+  };
+  if (r::protect([&] {
+        return R_tryCatchError(
+            set_all, both, [](SEXP error, void*) { return error; }, nullptr);
+      }) != R_NilValue)
+    fail_damaged();
 }
 
 }  // namespace
@@ -51,18 +71,17 @@ SEXP saved_state(SEXP altrep) {
 }
 
 SEXP restore_saved(SEXP, SEXP state, SEXP attributes, int, int) {
-  SEXP x = PROTECT(r::guard([&] { return read_state(state); }));
-  for (; TYPEOF(attributes) == LISTSXP; attributes = CDR(attributes)) {
-    Rf_setAttrib(x, TAG(attributes), CAR(attributes));
-  }
-  if (Rf_inherits(x, "gpuarray") != FALSE) set_dispatch_bit(x);
-  // R does not save the bit of an environment, so an R6 object's value restores it.
-  if (SEXP owner = VECTOR_ELT(state, owner_field); TYPEOF(owner) == ENVSXP) {
-    R_SetExternalPtrTag(R_altrep_data1(x), owner);
-    set_dispatch_bit(owner);
-  }
-  UNPROTECT(1);
-  return x;
+  return r::guard([&]() -> SEXP {
+    const Rcpp::Shield<SEXP> x(read_state(state));
+    set_attributes(x, attributes);
+    if (Rf_inherits(x, "gpuarray") != FALSE) set_dispatch_bit(x);
+    // R does not save the bit of an environment, so an R6 object's value restores it.
+    if (SEXP owner = VECTOR_ELT(state, owner_field); TYPEOF(owner) == ENVSXP) {
+      R_SetExternalPtrTag(R_altrep_data1(x), owner);
+      set_dispatch_bit(owner);
+    }
+    return x;
+  });
 }
 
 }  // namespace fusemat

@@ -24,6 +24,9 @@ SEXP cpp_share(SEXP x, bool attributes) {
 }
 
 // [[Rcpp::export(rng = false)]]
+SEXP cpp_unwrap(SEXP x) { return unwrap(x); }
+
+// [[Rcpp::export(rng = false)]]
 bool cpp_is_resident(SEXP x) { return is_resident(x); }
 
 // [[Rcpp::export(rng = false)]]

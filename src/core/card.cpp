@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "common/error.h"
+#include "common/faults.h"
 
 namespace fusemat {
 namespace {
@@ -59,7 +60,7 @@ void Card::set_limit(std::size_t bytes) { limit_ = std::min(bytes, properties().
 
 void* Card::allocate(std::size_t bytes) {
   void* data = nullptr;
-  if (bytes <= limit_) {
+  if (bytes <= limit_ && !allocation_must_fail()) {
     collect_if_due(bytes);
     if (bytes >= megabyte) last_large_request_ = bytes;
     data = try_allocate(bytes);

@@ -180,6 +180,10 @@ void Kernel::launch(const std::vector<Argument>& arguments, const LaunchRequest&
   compiled_->launch(launch);
 }
 
+Signature parse_for_gpu(const std::string& source, const std::string& name, int capability) {
+  return prepare(source, name, language_of(tokenize(source)), capability).signature;
+}
+
 Signature compile_without_gpu(const std::string& source, const std::string& name, int capability) {
   const Prepared prepared = prepare(source, name, language_of(tokenize(source)), capability);
   compile_for_gpu(prepared.source, capability, hooks().kernel_folders());

@@ -40,6 +40,9 @@ class Kernel {
   std::unique_ptr<UserKernel> compiled_;
 };
 
+// Reads and translates a source as for a GPU of that compute capability, and compiles nothing.
+Signature parse_for_gpu(const std::string& source, const std::string& name, int capability);
+
 // Compiles as for a GPU of that compute capability, without one.
 Signature compile_without_gpu(const std::string& source, const std::string& name, int capability);
 

@@ -161,3 +161,45 @@ for_each_card(function(card) {
     expect_output(print(totals), "3 7")
   })
 })
+
+test_that("an error in a generic's argument keeps its class, also when Matrix came first", {
+  raised <- function(name) {
+    f <- get(name, mode = "function")
+    class(tryCatch(f(stop(errorCondition("no", class = "own"))), error = identity))[1]
+  }
+  home <- asNamespace("fusemat")
+  generics <- intersect(getGenerics(home), names(home))
+  expect_setequal(vapply(generics, raised, ""), "own")
+  expect_error(solve(diag(2), gpuarray(1:2) + gpuarray(diag(3))[4, ]), class = "fusemat_error")
+
+  skip_if_not_installed("Matrix")
+  skip_if_not_installed("callr")
+  seen <- callr::r(function() {
+    library(Matrix)
+    library(fusemat)
+    list(
+      class(tryCatch(colSums(gpuarray(diag(2)) + diag(3)), error = identity))[1],
+      colSums(Matrix(diag(2), sparse = TRUE))
+    )
+  })
+  expect_identical(seen, list("fusemat_shape_error", c(1, 1)))
+})
+
+for_each_card(function(card) {
+  test_that("I() is silent, and leaves an R6 object as it is", {
+    allow_fallback()
+    a <- gpuvec(c(1, 2, 4))
+    for (x in list(a, gpuarray(a))) {
+      expect_identical(back(expect_silent(I(x))), base::I(c(1, 2, 4)))
+      expect_equal(unname(coef(expect_silent(stats::lm(c(3, 9, 33) ~ I(x^2))))), c(1, 2))
+    }
+    expect_identical(class(a), c("gpuvec", "R6"))
+  })
+
+  test_that("log() tells its arguments apart when they come through `...`", {
+    pass <- function(...) log(...)
+    expect_like_base(x = c(8, 81), b = c(2, 3), tolerance = 1e-15, function(x, b) {
+      c(pass(base = b, x), pass(x, base = b), pass(b, x = x), pass(x, b), pass(ba = b, x))
+    })
+  })
+})

@@ -26,11 +26,17 @@ for_each_card(function(card) {
     expect_true(identical(got, list(crossprod(diag(2) + 1), m * 2 + 1, -1L)))
   })
 
-  test_that("R's older format, which has no ALTREP, keeps the data", {
+  test_that("R's older format, which has no ALTREP, keeps the data and an R6 object's type", {
     allow_fallback()
     got <- unserialize(serialize(list(gpumat(m), gpuarray(m)), NULL, version = 2))
     expect_true(identical(back(got), list(m, m)))
     expect_identical(got[[1]]$set(1, 0, 2)$scale(2)$get(1, 0), 4)
+    single <- serialize(gpumat(m, type = "float"), NULL, version = 2)
+    withr::local_options(fusemat.card = "host")
+    for (use in list(identity, t, function(x) x + 1, function(x) x$fill_eye(), crossprod)) {
+      x <- use(unserialize(single))
+      expect_identical(list(type_of(x), cpp_card_id(x)), list("float", card$get_id()))
+    }
   })
 })
 

@@ -104,6 +104,15 @@ Properties describe(int id) {
   return properties;
 }
 
+// CUDA has one error for a driver that is missing and one that is old.
+std::string driver_problem() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  if (version == 0) return "no NVIDIA driver was found";
+  return text("the NVIDIA driver is too old: it supports CUDA ", version / 1000, ".",
+              version % 1000 / 10, ", and fusemat was built with CUDA ", CUDART_VERSION / 1000);
+}
+
 }  // namespace
 
 GpuSurvey survey() {
@@ -113,9 +122,8 @@ GpuSurvey survey() {
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status != cudaSuccess) {
     cudaGetLastError();
-    found.problem = status == cudaErrorInsufficientDriver
-                        ? text("there is no NVIDIA driver for CUDA ", CUDART_VERSION / 1000)
-                        : cudaGetErrorString(status);
+    found.problem =
+        status == cudaErrorInsufficientDriver ? driver_problem() : cudaGetErrorString(status);
     return found;
   }
   start_cuda();

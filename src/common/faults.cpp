@@ -1,0 +1,16 @@
+#include "common/faults.h"
+
+#include <utility>
+
+namespace fusemat {
+namespace {
+
+int countdown = 0;
+
+}  // namespace
+
+int fail_allocation(int n) { return std::exchange(countdown, n); }
+
+bool allocation_must_fail() { return countdown > 0 && --countdown == 0; }
+
+}  // namespace fusemat
