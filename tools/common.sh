@@ -42,12 +42,13 @@ need_r() {
     "${packages[@]}" "${@:2}"
 }
 
-# Installs the package in .build/library and puts that first on R's library path.
+# Installs the package in .build/library and puts that first on R's library path. Arguments go to
+# R CMD INSTALL.
 install_package() {
   mkdir -p "$build/library"
   export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
   echo "Building fusemat (the log is .build/install.log)"
-  if ! R CMD INSTALL --no-docs --library="$build/library" \
+  if ! R CMD INSTALL --no-docs --library="$build/library" "$@" \
     --configure-args="${FUSEMAT_CONFIGURE_ARGS:-}" . >"$build/install.log" 2>&1; then
     grep -v '^ccache ' "$build/install.log" | tail -n 80 >&2
     return 1

@@ -1,6 +1,6 @@
 # Runs each test file in a process of its own, against the installed package. Prints what did not
 # pass, and the totals.
-usage <- "usage: Rscript tools/run-tests.R [--jobs N] [--timeout SECONDS] [REGEX]"
+usage <- "usage: Rscript tools/run-tests.R [--jobs N] [--timeout SECONDS] [--under COMMAND] [REGEX]"
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 script <- gsub("~+~", " ", script, fixed = TRUE)
@@ -10,6 +10,9 @@ parse_args <- function(args) {
   while (length(args) > 0) {
     if (args[1] %in% c("--jobs", "--timeout") && grepl("^[1-9][0-9]*$", args[2])) {
       opts[[substring(args[1], 3)]] <- as.integer(args[2])
+      args <- args[-1]
+    } else if (args[1] == "--under" && length(args) > 1) {
+      opts$under <- scan(text = args[2], what = "", quiet = TRUE)
       args <- args[-1]
     } else if (startsWith(args[1], "-")) {
       stop(usage, call. = FALSE)
@@ -58,12 +61,12 @@ print_problems <- function(results) {
   ))
 }
 
-spawn <- function(file, timeout) {
+spawn <- function(file, timeout, under) {
   saved <- tempfile(basename(file))
   log <- paste0(saved, ".log")
+  command <- c(under, file.path(R.home("bin"), "Rscript"), script, "--child", file, saved)
   seconds <- system.time(gcFirst = FALSE, status <- suppressWarnings(system2(
-    file.path(R.home("bin"), "Rscript"), shQuote(c(script, "--child", file, saved)),
-    stdout = log, stderr = log, timeout = timeout
+    command[1], shQuote(command[-1]), stdout = log, stderr = log, timeout = timeout
   )))[["elapsed"]]
   results <- if (file.exists(saved)) readRDS(saved) else outcomes()
   if (status != 0 || nrow(results) == 0) {
@@ -99,7 +102,7 @@ main <- function(opts) {
 
   set_default_environment()
   runs <- parallel::mclapply(
-    files, spawn, opts$timeout,
+    files, spawn, opts$timeout, opts$under,
     mc.cores = opts$jobs, mc.preschedule = FALSE
   )
   results <- do.call(rbind, lapply(runs, `[[`, "results"))

@@ -1,5 +1,11 @@
-# Every case runs on every card present.
-test_cards <- function() c(list(host = card("host")), if (fml_gpu()) list(gpu = card(0)))
+# tools/sanitize names its checker.
+checks_gpu <- function() Sys.getenv("FUSEMAT_SANITIZER") %in% c("memcheck", "racecheck")
+
+# Every case runs on every card present, or on the one that is being checked.
+test_cards <- function() {
+  host <- if (!checks_gpu()) list(host = card("host"))
+  c(host, if (fml_gpu() || checks_gpu()) list(gpu = card(0)))
+}
 
 # Calls `body(card)` once per card, with that card as the default and the fallback forbidden.
 # Each test inside is named after the card and starts from the same seed.

@@ -145,6 +145,7 @@ for_each_card(function(card) {
   })
 
   test_that("a faulting kernel is an error that R and the host's objects survive", {
+    skip_if(checks_gpu(), "the sanitizer would report the fault")
     skip_without_kernels(card)
     skip_if_not_installed("callr")
     seen <- in_new_process(source = test_kernels(), id = card$get_id(), function(source, id) {
