@@ -3,7 +3,7 @@ for_each_card(function(card) {
     m <- matrix(c(2, 1, 0, 1, 3, 1), 3)
     for (x in list(gpuarray(m), gpumat(m))) {
       expect_error(base::svd(x), "base::svd\\(\\) has no card", class = "fusemat_fallback_error")
-      expect_error(prcomp(x), "prcomp\\(\\) has no card", class = "fusemat_fallback_error")
+      expect_error(cancor(x, m), "cancor\\(\\) has no card", class = "fusemat_fallback_error")
       expect_error(stats::dist(x), class = "fusemat_fallback_error")
       expect_error(union(x, 1), class = "fusemat_fallback_error")
       expect_error(sapply(x, sqrt), class = "fusemat_fallback_error")
