@@ -33,6 +33,8 @@ for_each_card(function(card) {
     # Ten operations a round, and a million in the last batch of the long form.
     rounds <- c(1000, 1000, if (is_thorough()) 1e5 else 2000)
     used <- in_new_process(rounds, card$get_id(), f = function(rounds, id) {
+      # A compiler still at work in the background would count as growth.
+      asNamespace("fusemat")$cpp_set_path("compile", TRUE)
       x <- gpuarray(diag(4), card = id)
       a <- gpuvec(card(id), 4)
       vapply(rounds, FUN.VALUE = numeric(3), function(count) {
