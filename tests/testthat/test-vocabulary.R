@@ -90,3 +90,21 @@ test_that("margins and order work before and after Matrix and matrixStats", {
   expect_equal(run(c(others, "fusemat")), want)
   expect_equal(run(c("fusemat", others)), want)
 })
+
+test_that("the benchmarks' sweep has a case for every export and everything on the card", {
+  bench <- system.file("bench", package = "fusemat", mustWork = TRUE)
+  for (file in c("rows.R", "sweep/jobs.R")) source(file.path(bench, file), local = TRUE)
+  cases <- source(file.path(bench, "sweep", "cases.R"), local = TRUE)$value
+  swept <- unlist(lapply(names(cases), called_names, load_rows(bench)))
+  exports <- grep("^[.]__", getNamespaceExports("fusemat"), value = TRUE, invert = TRUE)
+  groups <- c("Ops", "Arith", "Compare", "Logic", "Math", "Summary")
+  members <- unlist(lapply(groups, getGroupMembers, recursive = TRUE))
+  # These compute nothing, or are transfers and users' kernels, which have suites of their own.
+  exempt <- paste0(
+    "^(SWEEP_|fml_|as_[cg]pu|[cg]pu(2cpu|mat|vec|kernel)|cpu2|card|opencl_|materialize|",
+    "mpi_|local_rows)"
+  )
+  wanted <- setdiff(c(listed_functions("On the card"), exports, members), groups)
+  forgotten <- setdiff(wanted, c(swept, listed_functions("In R")))
+  expect_identical(grep(exempt, forgotten, value = TRUE, invert = TRUE), character())
+})

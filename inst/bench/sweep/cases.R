@@ -132,6 +132,20 @@ linear_algebra <- c(
   "matrix_exp(s)" = "s.matrix_exp()"
 )
 
+fit_peer <- "torch.linalg.solve(l.T @ l, q @ l)"
+
+models <- c(
+  reused("statistics", "cov", "l"), reused("distance", "dist neighbours_thin fft mvfft", "h"),
+  reused("distance", "convolve", "h, s"), "cross_dist(h, s)" = "torch.cdist(h, s)",
+  "cor(l)" = "l.T.corrcoef()", "cov2cor(s)" = "s * s.diag().rsqrt() * s.diag().rsqrt()[:, None]",
+  "mahalanobis(l, l[1, ], diag(20))" = "((l - l[0]) @ l[:20] * (l - l[0])).sum(1)",
+  "lm.fit(l, q)" = fit_peer, "lm.wfit(l, q, q + 1)" = fit_peer,
+  "prcomp(l)" = "l @ torch.linalg.eigh(l.T.cov())[1]",
+  each("glm.fit gpu_glm_fit", "%s(l, q, family = binomial())"),
+  "kmeans(l, as.matrix(l[1:5, ]), 3)" = "", "gpu_nmf(abs(l), 4, 5)" = "",
+  "crossprod(gputall(l))" = "l.T @ l"
+)
+
 in_place <- c(
   "linalg_add(x = X, y = Y, ret = M1)" = "x + y", "linalg_dot(A, B)" = "real(a).dot(real(b))",
   "linalg_matmult(x = H, y = S, ret = M1)" = "h @ s", "linalg_xpose(X, M1)" = "x.T.contiguous()",
@@ -166,4 +180,4 @@ in_place <- c(
   "X$resize(nrow(X), ncol(X) + 1)" = "torch.cat([x, x[:1]])"
 )
 
-c(elementwise, distributions, statistics, shapes, generators, linear_algebra, in_place)
+c(elementwise, distributions, statistics, shapes, generators, linear_algebra, models, in_place)

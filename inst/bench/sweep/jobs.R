@@ -14,11 +14,15 @@ makers <- list(
   j = function(job) gpu_sample(job$rows, replace = TRUE),
   o = function(job) signed(rep(floor(sqrt(job$rows * job$cols)), 2), job$type),
   d = function(job) signed(floor(sqrt(job$rows * job$cols)), job$type),
+  l = function(job) signed(c(observations(job), 20), job$type),
+  q = function(job) gpuarray(gpu_runif(observations(job)) < 0.5, job$type),
   h = function(job) signed(c(job$rows, job$rows), job$type),
   s = function(job) crossprod(makers$h(job)) / job$rows + gpu_identity(job$rows, job$type),
   f = function(job) chol(makers$s(job))
 )
 makers[c("b", "w", "y", "z", "k")] <- makers[c("a", "u", "x", "x", "x")]
+
+observations <- function(job) max(100, (job$rows * job$cols) %/% 100)
 
 signed <- function(dim, type) {
   values <- gpu_rnorm(dim)
@@ -27,8 +31,8 @@ signed <- function(dim, type) {
 
 # The variables whose cases have each variant. With none, all cases have it.
 variants <- list(
-  large = "", tiny = "", odd = "xrzkhsf", thin = "xrzk", wide = "xrz", float = "auxrozkhsf",
-  int = "axr", logical = "axr", r6 = "auxrgozkhsf", tenfold = ""
+  large = "", tiny = "", odd = "xrzkhsf", thin = "xrzk", wide = "xrz", float = "auxrolzkhsf",
+  int = "axr", logical = "axr", r6 = "auxrgolzkhsf", tenfold = ""
 )
 
 # Factorisations take n^3 steps, so their matrices are smaller.

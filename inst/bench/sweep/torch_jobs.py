@@ -46,6 +46,8 @@ MAKERS = {
     "j": lambda type, m, n: torch.randint(m, [m]),
     "o": lambda type, m, n: signed(type, *[math.isqrt(m * n)] * 2),
     "d": lambda type, m, n: signed(type, math.isqrt(m * n)),
+    "l": lambda type, m, n: signed(type, max(100, m * n // 100), 20),
+    "q": lambda type, m, n: signed(type, max(100, m * n // 100)).bernoulli_(0.5),
     "h": lambda type, m, n: signed(type, m, m),
     "s": positive_definite,
     "f": lambda *job: torch.linalg.cholesky(positive_definite(*job), upper=True),
