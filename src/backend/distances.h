@@ -87,6 +87,8 @@ struct Ranking {
     return {distances[query * k + rank], indices[query * k + rank]};
   }
   FUSEMAT_INLINE Neighbour last(Index query) const { return get(query, k - 1); }
+  // All that marking reads.
+  FUSEMAT_INLINE double reach(Index query) const { return distances[query * k + k - 1]; }
   FUSEMAT_INLINE void set(Index query, int rank, const Neighbour& neighbour) const {
     distances[query * k + rank] = neighbour.distance;
     indices[query * k + rank] = neighbour.index;
@@ -157,7 +159,8 @@ class Distances {
   // table has the points' type, or is double if the pairs are literal.
   virtual void measure(const Pairs& pairs, const Products& products, const Table& table) = 0;
 
-  // Marks at least the references that are no further from a query than its last neighbour.
+  // Marks at least the references that are no further from a query than its last neighbour,
+  // allowing for the rounding of sums in the points' type.
   virtual void mark(const Pairs& pairs, const Ranking& ranking, const Marks& marks) = 0;
 
   // The same for Euclidean distances, from products in low precision about `centre`, which has the

@@ -22,10 +22,11 @@ bool products_pay(const PointSets& sets) {
   const bool is_float = sets.x.type() == DType::float32;
   const bool has_quick_doubles = card.bytes_per_addition < 1;
   const Index narrowest = card.is_host() || is_float ? 96 : 64;
-  // A few wide points make too few tiles to keep a card busy.
-  const Index fewest = sets.x.cols() >= 1024 ? 32 : 128;
-  return (card.is_host() || has_quick_doubles) && sets.x.cols() >= narrowest &&
-         std::min(sets.x.rows(), sets.y.rows()) >= fewest;
+  const Index fewer = std::min(sets.x.rows(), sets.y.rows());
+  // Centring takes a dozen launches. A few wide points make too few tiles to keep a card busy.
+  const bool is_large = (fewer >= 128 && (card.is_host() || sets.terms() > 0x1p33)) ||
+                        (fewer >= 32 && sets.x.cols() >= 2048);
+  return (card.is_host() || has_quick_doubles) && sets.x.cols() >= narrowest && is_large;
 }
 
 // The means, rounded to a few bits of each column's spread. So whole numbers keep exact products,
@@ -51,23 +52,18 @@ struct CentredPoints {
 };
 
 // A tile in which any product cancels is measured from differences after all. Whether that would be
-// most of them, as with clustered points, going by a sample. Waits for the card.
-bool mostly_cancel(const PointSets& sets) {
-  // Rows at even steps, from the first or halfway between those.
-  const auto sample = [](const Array& x, Index half) {
-    const Index count = std::min<Index>(128, x.rows() / 2);
-    const Index step = x.rows() / count;
-    return window(x, {{count, x.cols()}, {half * step / 2, step, x.rows()}});
-  };
-  const Array first = sample(sets.x, 0);
-  const Array centre = centre_of(first, DType::float64);
-  const CentredPoints x(first, centre);
-  const CentredPoints y(sample(sets.y, 1), centre);
-  const Array cross = product(x.points, transpose(y.points));
-  const Array norms = repeat_as_rows(y.norms, cross.rows()) + x.norms;
+// most of them, as with clusters in no order, going by one corner of the table. Waits for the card.
+bool mostly_cancel(const CentredPoints& x, const CentredPoints& y) {
+  const Index rows = std::min<Index>(128, x.points.rows() / 2);
+  const Index cols = std::min<Index>(128, y.points.rows() / 2);
+  const Index top = x.points.rows() - rows;
+  const Index width = x.points.cols();
+  const Array cross = product(block(x.points, top, 0, {rows, width}),
+                              transpose(block(y.points, 0, 0, {cols, width})));
+  const Array norms =
+      repeat_as_rows(block(y.norms, 0, 0, {cols, 1}), rows) + block(x.norms, top, 0, {rows, 1});
   const Array sound = apply(Op::GreaterEqual, {norms - cross * 2, norms * least_uncancelled});
-  const double count = reduce_to_scalar(sound, Reducer::sum, true);
-  return static_cast<double>(cross.size()) - count > 2;
+  return static_cast<double>(rows * cols) - reduce_to_scalar(sound, Reducer::sum, true) > 2;
 }
 
 // The part of the job that lies in `count` columns of the table.
@@ -86,11 +82,13 @@ struct Slice {
   Table table;
 };
 
-void measure_by_products(const PointSets& sets, const Table& table, Index cols) {
+// False, with nothing written, if products turn out not to pay.
+bool measure_by_products(const PointSets& sets, const Table& table, Index cols) {
   Card& card = sets.card();
   const Array centre = coarse_centre(sets.x);
   const CentredPoints x(sets.x, centre);
   const CentredPoints y = table.packed ? x : CentredPoints(sets.y, centre);
+  if (!take_path("distance_products", !mostly_cancel(x, y))) return false;
   const Index each = rows_per_step(card, sets.pairs, 8.0 * static_cast<double>(table.rows), true);
   const Dense cross(card, DType::float64, {table.rows, std::min(each, cols)});
   in_steps(card, cols, each, [&](Index first, Index count) {
@@ -103,6 +101,7 @@ void measure_by_products(const PointSets& sets, const Table& table, Index cols) 
                             y.norms.view().as<double>() + first};
     card.backend().distances().measure(slice.pairs, products, slice.table);
   });
+  return true;
 }
 
 Array measure_all(const PointSets& sets, Shape shape, bool packed) {
@@ -112,10 +111,10 @@ Array measure_all(const PointSets& sets, Shape shape, bool packed) {
   Dense result(card, type, shape);
   const Table table{result.view().data, type, sets.x.rows(), packed};
   const Index cols = sets.y.rows() - (packed ? 1 : 0);
-  if (sets.pairs.measure.metric == Metric::euclidean && !sets.pairs.literal &&
-      take_path("distance_products", products_pay(sets) && !mostly_cancel(sets))) {
-    measure_by_products(sets, table, cols);
-  } else {
+  const bool tries_products = sets.pairs.measure.metric == Metric::euclidean &&
+                              !sets.pairs.literal &&
+                              take_path("distance_products", products_pay(sets));
+  if (!tries_products || !measure_by_products(sets, table, cols)) {
     in_steps(card, cols, rows_per_step(card, sets.pairs), [&](Index first, Index count) {
       const Slice slice(sets.pairs, table, first, count);
       card.backend().distances().measure(slice.pairs, {}, slice.table);
@@ -152,7 +151,7 @@ Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row, 
   // A pair costs about as much as eight of its terms, a power as 64, and a product as 1/8.
   const double cost = pairs.measure.metric == Metric::minkowski ? 64 : by_products ? 0.125 : 1;
   const double terms = cost * static_cast<double>(pairs.x.rows * (pairs.x.cols + 8));
-  const double most_terms = is_gpu(card) ? 0x1p38 : 0x1p30 * card.properties().processors;
+  const double most_terms = is_gpu(card) ? 0x1p37 : 0x1p30 * card.properties().processors;
   const double most_bytes =
       std::min(is_gpu(card) ? 0x1p29 : 0x1p25, static_cast<double>(card.limit()) / 16);
   const auto rows = static_cast<Index>(

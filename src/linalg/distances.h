@@ -42,14 +42,13 @@ Array centre_of(const Array& x, DType type);
 Index rows_per_step(const Card& card, const Pairs& pairs, double bytes_per_row = 0,
                     bool by_products = false);
 
-// Calls body(first, count) for each step. Between them it waits, and looks for an interrupt.
+// Calls body(first, count) for each step. Between them it looks for an interrupt, and now and then
+// waits, so that little work is ever queued.
 template <class Body>
 void in_steps(Card& card, Index total, Index each, const Body& body) {
   for (Index first = 0; first < total; first += each) {
-    if (first > 0) {
-      card.synchronize();
-      hooks().check_interrupt();
-    }
+    if (first / each % 8 == 7) card.synchronize();
+    if (first > 0) hooks().check_interrupt();
     body(first, std::min(each, total - first));
   }
 }

@@ -61,23 +61,40 @@ class Rankings {
   Dense distances, indices;
 };
 
-// One neighbour among few references, in one pass over the queries.
+// Marks each query's nearest references without a screen. The least of its quick distances is
+// within the allowance that mark() makes for rounding.
+void mark_closest(Card& card, const Pairs& pairs, const Marks& marks) {
+  Distances& backend = card.backend().distances();
+  Dense table(card, pairs.x.type, {pairs.x.rows, pairs.y.rows});
+  backend.measure(pairs, {}, {table.view().data, pairs.x.type, pairs.x.rows, false});
+  const Array least =
+      reduce(std::move(table).finish(), Sink::each_column, {Reducer::min, true}, DType::float64);
+  backend.mark(pairs, {least.view().as<double>(), nullptr, 1}, marks);
+}
+
+// One neighbour among few references.
 Neighbours find_closest(const PointSets& sets, bool wants_distances) {
   Card& card = sets.card();
   Distances& backend = card.backend().distances();
   const Index count = sets.x.rows();
-  const bool screens = count > 1 && may_screen(sets, count > 2 && !sets.pairs.literal);
+  const bool is_slight = sets.pairs.literal || count <= 2 || (is_gpu(card) && sets.x.size() < 96);
+  const bool screens = count > 1 && may_screen(sets, !is_slight);
+  const bool marks = screens || (!is_slight && count >= 8 && sets.x.cols() >= 16);
   const bool measures = wants_distances || !screens;
   const Array centre = screens ? centre_of(sets.x, sets.x.type()) : Array();
   Dense indices(card, DType::int32, {sets.y.rows(), 1});
   Dense distances(card, DType::float64, {measures ? sets.y.rows() : 0, 1});
-  const auto bytes = static_cast<double>(MarkBuffer::bytes_per_query(count));
-  const Index each = rows_per_step(card, sets.pairs, bytes, screens);
+  const Index bytes = MarkBuffer::bytes_per_query(count) + (marks && !screens ? 8 * count : 0);
+  const Index each = rows_per_step(card, sets.pairs, static_cast<double>(bytes), screens);
   in_steps(card, sets.y.rows(), each, [&](Index first, Index rows) {
     Pairs pairs = sets.pairs;
     pairs.y = row_block(pairs.y, first, rows);
-    const MarkBuffer buffer(card, count, screens ? rows : 0);
-    if (screens) backend.screen(pairs, centre.view().data, {}, buffer.marks());
+    const MarkBuffer buffer(card, count, marks ? rows : 0);
+    if (screens) {
+      backend.screen(pairs, centre.view().data, {}, buffer.marks());
+    } else if (marks) {
+      mark_closest(card, pairs, buffer.marks());
+    }
     backend.closest(pairs, buffer.marks(),
                     {measures ? distances.view().as<double>() + first : nullptr,
                      indices.view().as<int>() + first, 1});

@@ -102,13 +102,19 @@ for_each_card(function(card) {
     }
   })
 
-  test_that("a screen for one neighbour lets through what it cannot judge", {
+  test_that("the search for one neighbour lets through what it cannot judge", {
     local_paths(neighbour_closest = TRUE)
-    for (x in hard_points(290, 6)[c("missing", "infinite", "huge", "tiny", "outlier")]) {
-      query <- x[290:200, 6:1]
-      want <- reference_neighbours(reference_distances(x, query), 1)
-      got <- with_search("screened", nearest_neighbours(x, 1, query))
-      expect_neighbours(got, want, "double", NULL)
+    for (type in names(precision)) {
+      for (x in hard_points(290, 17, type)[c("missing", "infinite", "huge", "tiny", "outlier")]) {
+        query <- x[290:200, 17:1]
+        for (method in c("euclidean", "manhattan", "maximum")) {
+          want <- reference_neighbours(reference_distances(x, query, method), 1)
+          for (search in c("screened", "differences")) {
+            got <- with_search(search, nearest_neighbours(gpuarray(x, type), 1, query, method))
+            expect_neighbours(got, want, type, c(type, method, search))
+          }
+        }
+      }
     }
   })
 

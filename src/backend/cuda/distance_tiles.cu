@@ -202,7 +202,7 @@ __global__ void __launch_bounds__(threads, 2) tile_kernel(const __grid_constant_
   if (!job.table.holds(place.top + tile_rows - 1, place.left)) return;
   const bool marking = job.marks.data != nullptr;
   const Index query = place.col + lane / thread_rows;
-  const double last = marking && query < pairs.y.rows ? job.ranking.last(query).distance : 0;
+  const double last = marking && query < pairs.y.rows ? job.ranking.reach(query) : 0;
 
   unsigned left = wanted_pairs(job, place);
   unsigned word = 0;

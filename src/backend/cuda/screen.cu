@@ -260,7 +260,7 @@ __global__ void __launch_bounds__(threads, 2) screen_kernel(const __grid_constan
   Progress progress[thread_queries];
 #pragma unroll
   for (int q = 0; ranked && q < thread_queries; ++q) {
-    const double last = job.ranking.last(min(first + 8 * q, job.queries.rows - 1)).distance;
+    const double last = job.ranking.reach(min(first + 8 * q, job.queries.rows - 1));
     progress[q].bound = largest_total<float>(job.measure, last, 0);
   }
 

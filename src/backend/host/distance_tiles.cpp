@@ -236,8 +236,10 @@ void HostDistances::mark(const Pairs& pairs, const Ranking& ranking, const Marks
       std::fill_n(words, tile_rows / 32, 0);
       // Without sums, leaving every pair to refine() costs no more than measuring it here.
       if (!has_sums(pairs)) std::fill_n(tile.totals[j], tile.rows, 0);
-      const double last = ranking.last(query).distance;
-      mark_totals(tile, j, largest_total<double>(pairs.measure, last, pairs.x.cols), words);
+      const double limit = with_real_type(pairs.x.type, [&](auto zero) -> double {
+        return largest_total<decltype(zero)>(pairs.measure, ranking.reach(query), pairs.x.cols);
+      });
+      mark_totals(tile, j, limit, words);
     }
   });
 }

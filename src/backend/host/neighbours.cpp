@@ -145,7 +145,7 @@ void HostDistances::screen(const Pairs& pairs, const void* centre, const Ranking
       const float norm = queries.norms()[row];
       float limit = 0;
       if (ranking.k > 0) {
-        const double last = ranking.last(first + row).distance;
+        const double last = ranking.reach(first + row);
         limit = bounds.limit_for_square(largest_total<float>(pairs.measure, last, 0), norm);
       } else {
         const float ceiling = lowest_ceiling(bounds, own, offsets, static_cast<int>(count));
