@@ -1,7 +1,7 @@
 #include "backend/host/accumulate.h"
 
+#include "backend/host/team.h"
 #include "backend/indexer.h"
-#include "common/threads.h"
 
 namespace fusemat::host {
 namespace {
@@ -45,7 +45,7 @@ void run_scan(Reducer reducer, const View& from, const View& to) {
     using T = decltype(zero);
     constexpr Reducer running = decltype(known)::value;
     using Out = std::conditional_t<same_type<T, int> && running <= Reducer::prod, double, T>;
-    parallel_for(divide_up(from.cols, batch), thread_limit(), [&](Index task, int) {
+    share_tasks(divide_up(from.cols, batch), thread_limit(), [&](Index task, int) {
       for (Index col = task * batch; col < std::min(from.cols, (task + 1) * batch); ++col) {
         const Index top = col * from.rows;
         scan_column<running>(from.as<T>() + top, to.as<Out>() + top, from.rows);

@@ -2,7 +2,7 @@
 
 #include "backend/host/fortran.h"
 #include "backend/host/int8_engine.h"
-#include "common/threads.h"
+#include "backend/host/team.h"
 
 FUSEMAT_DECLARE_SINGLE(gemm);
 FUSEMAT_DECLARE_SINGLE(gemv);
@@ -66,7 +66,7 @@ void multiply_by_loops(T alpha, const Operand<T>& a, const Operand<T>& b, Index 
                        Widened<T>& c) {
   constexpr double least_terms_for_threads = 1 << 18;
   const bool small = static_cast<double>(inner) * c.rows * c.cols < least_terms_for_threads;
-  parallel_for(c.cols, small ? 1 : thread_limit(), [&](Index col, int) {
+  share_tasks(c.cols, small ? 1 : thread_limit(), [&](Index col, int) {
     for (Index row = 0; row < c.rows; ++row) {
       T sum = 0;
       for (Index k = 0; k < inner; ++k) sum += a.at(row, k) * b.at(k, col);
@@ -141,14 +141,14 @@ class HostBlas final : public Blas {
     const Index across = source == Triangle::lower ? a.ld : 1;
     with_type(a.type, [&](auto zero) {
       auto* data = a.as<decltype(zero)>();
-      parallel_for(
-          divide_up(a.rows, tile), a.rows < 16 * tile ? 1 : thread_limit(), [&](Index band, int) {
-            for (Index row = band * tile; row < a.rows; ++row) {
-              for (Index col = band * tile; col < std::min(row, (band + 1) * tile); ++col) {
-                data[col * down + row * across] = data[row * down + col * across];
-              }
-            }
-          });
+      share_tasks(divide_up(a.rows, tile), a.rows < 16 * tile ? 1 : thread_limit(),
+                  [&](Index band, int) {
+                    for (Index row = band * tile; row < a.rows; ++row) {
+                      for (Index col = band * tile; col < std::min(row, (band + 1) * tile); ++col) {
+                        data[col * down + row * across] = data[row * down + col * across];
+                      }
+                    }
+                  });
     });
   }
 

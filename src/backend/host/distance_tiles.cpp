@@ -7,7 +7,7 @@
 #include <algorithm>
 
 #include "backend/host/distances.h"
-#include "common/threads.h"
+#include "backend/host/team.h"
 
 namespace fusemat::host {
 namespace {
@@ -181,7 +181,7 @@ void for_each_tile(Backend& backend, const Pairs& pairs, const Table& table, con
   const Buffer tiles = backend.scratch(threads * sizeof(Tile));
   constexpr Index run = 8;
   const Index each = count >= 4 * run * threads ? run : 1;
-  parallel_for(divide_up(count, each), threads, [&](Index task, int thread) {
+  share_tasks(divide_up(count, each), threads, [&](Index task, int thread) {
     Tile& tile = tiles.data<Tile>()[thread];
     for (Index at = task * each; at < std::min(count, (task + 1) * each); ++at) {
       tile.top = at % down * tile_rows;

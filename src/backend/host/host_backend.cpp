@@ -12,8 +12,8 @@
 #include "backend/host/opencl.h"
 #include "backend/host/pool.h"
 #include "backend/host/solver.h"
+#include "backend/host/team.h"
 #include "backend/packing.h"
-#include "common/threads.h"
 
 namespace fusemat::host {
 namespace {
@@ -25,7 +25,7 @@ std::size_t pages_as_bytes(int kind) {
 void copy_in_parallel(const View& from, void* to, DType to_type) {
   const Index count = from.size();
   constexpr Index chunk = 1 << 18;
-  parallel_for(divide_up(count, chunk), thread_limit(), [&](Index task, int) {
+  share_tasks(divide_up(count, chunk), thread_limit(), [&](Index task, int) {
     const Index first = task * chunk;
     pack(from, first, std::min(chunk, count - first), element(to, to_type, first), to_type);
   });

@@ -5,7 +5,7 @@
 
 #include "backend/host/accumulate.h"
 #include "backend/host/sort.h"
-#include "common/threads.h"
+#include "backend/host/team.h"
 
 namespace fusemat::host {
 namespace {
@@ -28,7 +28,7 @@ class HostIndexer final : public Indexer {
     const Index chunks = divide_up(mask.size(), chunk);
     const auto end_of = [&](Index task) { return std::min(mask.size(), (task + 1) * chunk); };
     std::vector<Index> starts(chunks + 1);
-    parallel_for(chunks, thread_limit(), [&](Index task, int) {
+    share_tasks(chunks, thread_limit(), [&](Index task, int) {
       const Index end = end_of(task);
       int count = 0;
 #pragma omp simd reduction(+ : count)
@@ -39,7 +39,7 @@ class HostIndexer final : public Indexer {
     const View found = allocate(starts.back());
     with_position_type(found, [&](auto zero) {
       using I = decltype(zero);
-      parallel_for(chunks, thread_limit(), [&](Index task, int) {
+      share_tasks(chunks, thread_limit(), [&](Index task, int) {
         // Writing every position and keeping some needs no branch on the data.
         I* out = found.as<I>();
         for (Index i = task * chunk, at = starts[task], end = starts[task + 1]; at < end; ++i) {
@@ -79,7 +79,7 @@ class HostIndexer final : public Indexer {
     const auto threads =
         static_cast<int>(std::min<Index>(x.size() < chunk ? 1 : x.cols, thread_limit()));
     const Buffer memory = backend_.scratch(threads * groups * sizeof(Accumulator));
-    parallel_for(x.cols, threads, [&](Index col, int thread) {
+    share_tasks(x.cols, threads, [&](Index col, int thread) {
       Accumulator* totals = memory.data<Accumulator>() + thread * groups;
       std::fill_n(totals, groups, reduction.start());
       accumulate_groups(reduction, totals, groups, x.block(0, col, x.rows, 1), group.as<int>());

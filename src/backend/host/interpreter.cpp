@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "backend/host/lanes.h"
+#include "backend/host/team.h"
 #include "backend/host/tile.h"
 #include "common/operations.h"
-#include "common/threads.h"
 
 namespace fusemat::host {
 namespace {
@@ -82,8 +82,8 @@ class Run {
   }
 
   Flags execute() {
-    parallel_for(plan_.tasks_down * plan_.tasks_across, static_cast<int>(evaluators_.size()),
-                 [this](Index task, int thread) { run_task(task, evaluators_[thread]); });
+    share_tasks(plan_.tasks_down * plan_.tasks_across, static_cast<int>(evaluators_.size()),
+                [this](Index task, int thread) { run_task(task, evaluators_[thread]); });
     for (Index output = 0; parts_ > 1 && output < program_.output_count(); ++output) {
       Accumulator total = program_.reduction.start();
       for (Index part = 0; part < parts_; ++part) {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "backend/host/distances.h"
-#include "common/threads.h"
+#include "backend/host/team.h"
 
 namespace fusemat::host {
 namespace {
@@ -17,7 +17,7 @@ constexpr Index most_scores = 1 << 21;  // At a time, so that they stay in the l
 // Calls body(row) for each of `count` rows.
 template <class Body>
 void for_each_row(Index count, Index each, const Body& body) {
-  parallel_for(divide_up(count, each), thread_limit(), [&](Index task, int) {
+  share_tasks(divide_up(count, each), thread_limit(), [&](Index task, int) {
     for (Index row = task * each; row < std::min(count, (task + 1) * each); ++row) body(row);
   });
 }
@@ -33,7 +33,7 @@ class Centred {
   View assign(const View& points, const void* centre) {
     const View view{values_.data(), DType::float32, points.rows, points.cols, points.rows};
     constexpr Index each = 8 * task_rows;
-    parallel_for(divide_up(points.rows, each), thread_limit(), [&](Index task, int) {
+    share_tasks(divide_up(points.rows, each), thread_limit(), [&](Index task, int) {
       const Index top = task * each;
       const Index rows = std::min(each, points.rows - top);
       with_real_type(points.type, [&](auto zero) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "backend/host/opencl/process.h"
+#include "backend/host/team.h"
 #include "common/dtype.h"
 #include "common/error.h"
-#include "common/threads.h"
 
 namespace fusemat::host {
 namespace {
@@ -23,7 +23,7 @@ constexpr std::size_t most_kept_bytes = std::size_t(1) << 28;
 void copy_bytes(const void* from, void* to, std::size_t bytes) {
   constexpr Index chunk = 1 << 22;
   const auto count = static_cast<Index>(bytes);
-  parallel_for(divide_up(count, chunk), thread_limit(), [&](Index task, int) {
+  share_tasks(divide_up(count, chunk), thread_limit(), [&](Index task, int) {
     const Index first = task * chunk;
     std::memcpy(static_cast<char*>(to) + first, static_cast<const char*>(from) + first,
                 std::min(chunk, count - first));

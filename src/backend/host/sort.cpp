@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "backend/host/team.h"
 #include "backend/sort_keys.h"
-#include "common/threads.h"
 
 namespace fusemat::host {
 namespace {
@@ -102,7 +102,7 @@ void radix_sort(Item* items, Item* spare, Index count, bool in_place, int thread
     const Index size = ends[bucket] - first;
     radix_sort<T>(spare + first, items + first, size, !in_place, 1, 8 * size < count);
   };
-  if (threads > 1 && count >= parallel_limit) return parallel_for(buckets, threads, finish);
+  if (threads > 1 && count >= parallel_limit) return share_tasks(buckets, threads, finish);
   // One insertion sort finishes each run of small buckets.
   Index done = 0;
   const auto finish_up_to = [&](Index end) {
@@ -126,11 +126,11 @@ void sort_each(Backend& backend, const View& from, const Pack& pack, const Unpac
   const int across = batches >= thread_limit() ? thread_limit() : 1;
   const int within = across > 1 ? 1 : thread_limit();
   const Buffer memory = backend.scratch(2 * rows * across * sizeof(Item));
-  parallel_for(batches, across, [&](Index task, int thread) {
+  share_tasks(batches, across, [&](Index task, int thread) {
     Item* items = memory.data<Item>() + 2 * rows * thread;
     for (Index col = task * batch; col < std::min(from.cols, (task + 1) * batch); ++col) {
       const auto each_row = [&](const auto& visit) {
-        parallel_for(divide_up(rows, parallel_limit), within, [&](Index part, int) {
+        share_tasks(divide_up(rows, parallel_limit), within, [&](Index part, int) {
           const Index end = std::min(rows, (part + 1) * parallel_limit);
           for (Index row = part * parallel_limit; row < end; ++row) visit(row);
         });
