@@ -1,4 +1,4 @@
-# Times jobs with fusemat, in one of the processes that run.R starts.
+# Times jobs with fusemat.
 
 # Inputs are kept while the type and extents stay the same.
 stock <- new.env()
@@ -25,58 +25,74 @@ input_for <- function(name, job) {
   if (is.matrix(value)) gpumat(value) else gpuvec(value)
 }
 
-# The seconds that one call takes, and the bytes that it holds beyond its inputs.
-call_once <- function(job, code, names) {
+seconds_for <- function(job, code, names, device) {
   inputs <- lapply(stats::setNames(nm = names), input_for, job)
-  # Otherwise the pool would grow for each result, which a long run stops paying for.
-  if (job$variant != "tiny") gc(full = FALSE)
-  device <- card()
-  held <- device$synch()$reset_peak()$stats()$memory_used
+  device$synch()
   start <- now()
   compute(list(eval(code, inputs, globalenv()), Filter(is.environment, inputs)))
   device$synch()
-  c(now() - start, device$stats()$memory_peak - held)
+  now() - start
 }
 
-attempt <- function(job, calls) {
-  tryCatch(suppressWarnings({
-    best <- call_once(job, code <- str2lang(job$code), names <- inputs_of(job$code))
-    for (k in seq_len(calls(best[1]))) best <- pmin(best, call_once(job, code, names))
-    list(ms = 1000 * best[1], peak = best[2], note = "")
-  }), error = function(error) list(ms = NA, peak = NA, note = conditionMessage(error)))
+# The best of up to `most` calls, and the bytes that the first holds beyond its inputs. That one
+# may also load kernels and grow the pool.
+measure <- function(job, most) {
+  code <- str2lang(job$code)
+  names <- inputs_of(job$code)
+  lapply(intersect(tolower(names), names(makers)), stocked, job)
+  device <- card()
+  if (job$variant != "tiny") gc(full = FALSE)
+  held <- device$reset_peak()$stats()$memory_used
+  times <- seconds_for(job, code, names, device)
+  peak <- device$stats()$memory_peak - held
+  while (length(times) < most && sum(times[-1]) < 0.004) {
+    times <- c(times, seconds_for(job, code, names, device))
+  }
+  list(ms = 1000 * min(times), peak = peak, note = "")
+}
+
+attempt <- function(job, most) {
+  tryCatch(
+    suppressWarnings(measure(job, most)),
+    error = function(error) list(ms = NA, peak = NA, note = conditionMessage(error))
+  )
 }
 
 pilot_of <- function(job) replace(job, c("rows", "cols"), job[c("pilot_rows", "pilot_cols")])
 
-# Compiles the jobs' kernels by running them on less data, as several processes can do at once.
+# Fills the kernel cache by running the jobs on less data, as several processes can do at once.
 warm_up <- function(jobs) {
   asNamespace("fusemat")$cpp_set_path("compile", TRUE)
   for (k in which(!jobs$variant %in% c("tiny", "r6", "tenfold"))) {
-    attempt(pilot_of(as.list(jobs[k, ])), function(seconds) 0)
+    attempt(pilot_of(as.list(jobs[k, ])), 1)
   }
 }
 
-# A call cannot be stopped, so one that is expected to pass `cap` seconds is not made.
-time_jobs <- function(jobs, cap, seconds) {
-  deadline <- now() + seconds
-  repeats <- function(seconds) (seconds < cap / 2) + (seconds < 0.005)
-  jobs[c("ms", "peak", "note", "expected")] <- list(NA_real_, NA_real_, "out of time", 0)
-  for (k in which(jobs$variant %in% c("large", "odd", "thin", "wide") & !jobs$dense)) {
-    jobs$expected[k] <- 32 * attempt(pilot_of(as.list(jobs[k, ])), repeats)$ms
+# A call cannot be stopped, so its time is first guessed: from less data if its shape is extreme,
+# and otherwise from the `large` job.
+expected_ms <- function(job, jobs) {
+  if (job$variant %in% c("thin", "wide")) {
+    return(job$pilot_ms * 32)
   }
-  for (k in seq_len(nrow(jobs))) {
+  large <- jobs$ms[jobs$code == job$code & jobs$variant == "large"]
+  large * switch(job$variant, tenfold = 10, tiny = 0, 1)
+}
+
+# Fills in the times of the `chosen` jobs, until the deadline.
+time_jobs <- function(jobs, chosen, cap, deadline) {
+  set_path <- asNamespace("fusemat")$cpp_set_path
+  set_path("compile", TRUE)
+  for (k in chosen[jobs$variant[chosen] %in% c("thin", "wide") & !jobs$dense[chosen]]) {
+    jobs$pilot_ms[k] <- attempt(pilot_of(as.list(jobs[k, ])), 2)$ms
+  }
+  for (k in chosen) {
     if (now() > deadline) break
     job <- as.list(jobs[k, ])
-    asNamespace("fusemat")$cpp_set_path("compile", if (job$variant == "tiny") NA else TRUE)
-    if (!job$variant %in% c("large", "tiny", "thin", "wide")) {
-      large <- jobs$ms[jobs$code == job$code & jobs$variant == "large"]
-      job$expected <- max(job$expected, large * if (job$variant == "tenfold") 10 else 1)
-    }
-    jobs[k, c("ms", "peak", "note")] <- if (isTRUE(job$expected > 1000 * cap)) {
-      list(job$expected, NA, "estimated")
-    } else {
-      attempt(job, repeats)
-    }
+    set_path("compile", if (job$variant == "tiny") NA else TRUE)
+    expected <- expected_ms(job, jobs)
+    too_long <- isTRUE(expected > 1000 * cap)
+    outcome <- if (too_long) list(expected, NA, "estimated") else attempt(job, 5)
+    jobs[k, c("ms", "peak", "note")] <- outcome
   }
   jobs
 }

@@ -6,8 +6,8 @@ for (file in c(shared, file.path(folder, "report.R"))) source(file)
 
 parse_args <- function(args) {
   opts <- list(
-    only = "", variants = "", out = ".build", scale = 1, cap = 0.5, seconds = 75, peers = 1,
-    workers = min(12, parallel::detectCores())
+    only = "", variants = "", out = ".build", scale = 1, cap = 0.5, seconds = 80, peers = 1,
+    workers = min(15, parallel::detectCores())
   )
   given <- sub("^--", "", args[seq_along(args) %% 2 == 1])
   if (length(args) %% 2 == 1 || !all(given %in% names(opts))) {
@@ -28,22 +28,26 @@ list_jobs <- function(opts) {
   cbind(job = seq_len(nrow(jobs)), jobs, row.names = NULL)
 }
 
-# The processes compile side by side, and then take turns to have the card to themselves.
+# Other processes compile side by side, and are idle while this one times. The kernels of all
+# variants together would overflow the cache, so there are two rounds.
 time_ours <- function(jobs, opts) {
-  case <- match(jobs$code, unique(jobs$code))
-  shares <- split(jobs, case %% opts$workers)
-  workers <- parallel::makePSOCKcluster(length(shares))
+  Sys.setenv(R_USER_CACHE_DIR = tempfile())
+  workers <- parallel::makePSOCKcluster(opts$workers)
+  on.exit(parallel::stopCluster(workers))
   for (file in shared) parallel::clusterCall(workers, source, file)
   parallel::clusterCall(workers, start_worker, folder)
-  parallel::clusterApply(workers, shares, warm_up)
-  message(sprintf("Compiled after %.0f s", proc.time()[["elapsed"]]))
-  deadline <- now() + 0.6 * opts$seconds
-  timed <- do.call(rbind, lapply(seq_along(shares), function(k) {
-    on.exit(parallel::stopCluster(workers[k]))
-    seconds <- (deadline - now()) * min(1, 1.5 / (length(shares) - k + 1))
-    parallel::clusterCall(workers[k], time_jobs, shares[[k]], opts$cap, seconds)[[1]]
-  }))
-  timed[order(timed$job), ]
+  start_worker(folder)
+  jobs[c("ms", "peak", "note", "pilot_ms")] <- list(NA_real_, NA_real_, "out of time", NA_real_)
+  seconds <- 0.55 * opts$seconds
+  for (round in split(jobs, jobs$type != "double" | jobs$variant == "tenfold")) {
+    shares <- split(round, match(round$code, unique(round$code)) %% opts$workers)
+    parallel::clusterApply(workers, shares, warm_up)
+    message(sprintf("Compiled after %.0f s", proc.time()[["elapsed"]]))
+    deadline <- now() + seconds
+    jobs <- time_jobs(jobs, round$job, opts$cap, deadline)
+    seconds <- deadline - now()
+  }
+  jobs
 }
 
 time_peers <- function(jobs, python) {
@@ -60,9 +64,11 @@ main <- function(opts) {
   results <- tempfile()
   writeLines("job,peer_ms,peer_note", results)
   # Python loads its libraries while fusemat compiles, and then waits for its jobs.
-  arguments <- c(file.path(folder, "torch_jobs.py"), results, opts$cap, 0.4 * opts$seconds)
+  arguments <- c(file.path(folder, "torch_jobs.py"), results, opts$cap, 0.45 * opts$seconds)
   python <- if (opts$peers) pipe(paste(c("python3 -B", shQuote(arguments)), collapse = " "), "w")
   jobs <- time_ours(jobs, opts)
+  stock$values <- NULL
+  card()$trim()
   message(sprintf("Timed after %.0f s", proc.time()[["elapsed"]]))
   if (opts$peers) try(time_peers(jobs, python))
   peers <- utils::read.csv(results, colClasses = c("integer", "numeric", "character"))

@@ -88,14 +88,19 @@ def action_for(peer, row, inputs):
     return bind(name, function, eval(code, scope))
 
 
+SEEN = set()
+
+
 @functools.cache
-def milliseconds(peer, row, cap, *shape):
+def milliseconds(peer, row, *shape):
     action = action_for(peer, row, inputs_for(*shape))
-    # The first call may compile, so it is never the only one unless it is far over the cap.
-    best = seconds(action)
-    if best < 4 * cap:
-        best = min(best, seconds(action))
-    return 1000 * (min(best, seconds(action)) if best < 0.005 else best)
+    # An operation's first call in each type may compile or load kernels.
+    is_new = (peer, row, shape[0]) not in SEEN
+    SEEN.add((peer, row, shape[0]))
+    times = [seconds(action)]
+    while (is_new or times[0] < 0.02) and len(times) < 5 and sum(times[1:]) < 0.004:
+        times.append(seconds(action))
+    return 1000 * min(times)
 
 
 def time_job(job, cap, large):
@@ -103,10 +108,10 @@ def time_job(job, cap, large):
     case, variant = (job["peer"], job["row"]), job["variant"]
     expected = large.get(case, 0) * {"tenfold": 10, "tiny": 0, "thin": 0, "wide": 0}.get(variant, 1)
     if variant in ("thin", "wide") and job["dense"] == "FALSE":
-        expected = 32 * milliseconds(*case, cap, "double", job["pilot_rows"], job["pilot_cols"])
+        expected = 32 * milliseconds(*case, "double", job["pilot_rows"], job["pilot_cols"])
     if expected > 500 * cap:
         return expected, "estimated"
-    ms = milliseconds(*case, cap, job["type"], job["rows"], job["cols"])
+    ms = milliseconds(*case, job["type"], job["rows"], job["cols"])
     large.setdefault(case, ms)
     return ms, ""
 
