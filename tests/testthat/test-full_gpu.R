@@ -3,13 +3,14 @@ test_that("work fails cleanly on a GPU that is really full, and succeeds once th
     identical(Sys.getenv("FUSEMAT_GPU_TO_ITSELF"), "true"), "FUSEMAT_GPU_TO_ITSELF is not true"
   )
   skip_if_not_installed("callr")
-  # In a new process even the libraries' handles, kernels and workspaces find no room.
+  # In a new process the libraries have yet to make their handles and load their kernels.
   seen <- in_new_process(function() {
     m <- 0.5^abs(outer(1:1200, 1:1200, "-"))
     x <- gpuarray(m, card = 0)
     work <- expression(
       cumsum(x), exp(x) * x, x %*% x, chol(x), solve(x), qr.R(qr(x))^2, svd(x, 0, 0)$d,
-      eigen(x, TRUE, TRUE)$values, sort(x), x[x > 0.1], colSums(x), apply(x, 2, median), x + m
+      eigen(x, TRUE, TRUE)$values, sort(x), x[x > 0.1], colSums(x), apply(x, 2, median), x + m,
+      Mod(fft(x))
     )
     attempt <- function() {
       lapply(work, function(code) tryCatch(sum(materialize(eval(code))), error = identity))

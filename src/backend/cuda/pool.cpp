@@ -1,6 +1,6 @@
 #include "backend/cuda/pool.h"
 
-#include <cstdint>
+#include <algorithm>
 
 namespace fusemat::cuda {
 namespace {
@@ -9,6 +9,9 @@ namespace {
 constexpr std::size_t largest_spare = 1 << 20;
 constexpr std::size_t most_spare_bytes = 256 << 20;
 constexpr std::size_t most_spare_sizes = 4096;
+
+// Handles, lazily loaded kernels and their stacks take memory that the pool cannot lend them.
+constexpr std::size_t library_bytes = 1 << 30;
 
 }  // namespace
 
@@ -44,7 +47,24 @@ void* Pool::allocate(std::size_t bytes) {
     return nullptr;
   }
   check(status);
-  return data;
+  if (!crowds_libraries()) return data;
+  give_back(data);
+  trim();
+  return nullptr;
+}
+
+// Asking for the free memory is slow, so that is done only when the pool has grown. A small pool is
+// not to blame for a card that other processes have filled.
+bool Pool::crowds_libraries() {
+  if (!pool_) return false;
+  const std::uint64_t before = reserved_;
+  check(cudaMemPoolGetAttribute(pool_.get(), cudaMemPoolAttrReservedMemCurrent, &reserved_));
+  const std::size_t room = std::min(library_bytes, context_.properties().memory / 16);
+  if (reserved_ <= before || reserved_ <= room) return false;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free < room;
 }
 
 void Pool::release(void* data, std::size_t bytes) noexcept {
@@ -85,6 +105,7 @@ std::size_t Pool::cached_bytes() const {
 
 void Pool::trim() {
   give_back_spares();
+  reserved_ = 0;
   context_.synchronize();  // Trimming skips blocks whose release has not been waited for.
   if (pool_) check(cudaMemPoolTrimTo(pool_.get(), 0));
 }

@@ -1,6 +1,7 @@
 // GPU memory, from a stream-ordered pool that keeps what is released.
 #pragma once
 
+#include <cstdint>
 #include <unordered_map>
 #include <vector>
 
@@ -18,6 +19,7 @@ class Pool {
   void trim();
 
  private:
+  bool crowds_libraries();
   void give_back(void* data) noexcept;
   void give_back_spares() noexcept;
 
@@ -26,6 +28,7 @@ class Pool {
   // Released blocks by size. Using one again saves the driver 3 us, a tenth of a small operation.
   std::unordered_map<std::size_t, std::vector<void*>> spares_;
   std::size_t spare_bytes_ = 0;
+  std::uint64_t reserved_ = 0;  // As of the last allocation.
 };
 
 }  // namespace fusemat::cuda
