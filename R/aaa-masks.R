@@ -25,7 +25,8 @@ all_operands <- function(...) {
 
 # A function with the arguments of `original`, which is written `package::name`. It runs `on_card`
 # if any argument named in `data` is on a card and they all could be, and else calls `original`.
-mask <- function(original, data, on_card) {
+# If it is `elementwise` it takes a tall value block by block.
+mask <- function(original, data, on_card, elementwise = TRUE) {
   arguments <- formals(eval(original))
   data <- lapply(data, as.name)
   suitable <- bquote(all_operands(..(data)), splice = TRUE)
@@ -38,7 +39,7 @@ mask <- function(original, data, on_card) {
       .(forwarding_call(original, names(arguments)))
     } else if (.(suitable)) {
       .(on_card)
-    } else if (any_tall(..(data))) {
+    } else if (.(elementwise) && any_tall(..(data))) {
       rowwise_mask(.(as.character(original[[3]])))
     } else {
       call_with_copies(quote(.(original)))

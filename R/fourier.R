@@ -60,7 +60,10 @@ transform_on_card <- function(original, z, extents, inverse, card) {
 
 #' @rdname fourier
 #' @export
-convolve <- mask(quote(stats::convolve), c("x", "y"), quote(convolve_on_card(x, y, conj, type)))
+convolve <- mask(
+  quote(stats::convolve), c("x", "y"), quote(convolve_on_card(x, y, conj, type)),
+  elementwise = FALSE
+)
 
 convolve_on_card <- function(x, y, conj, type) {
   type <- check_choice(type, c("circular", "open", "filter"), "type")

@@ -66,7 +66,8 @@ select_elements <- function(test, yes, no) {
     base::ifelse(fall_back(test, what), fall_back(yes, what), fall_back(no, what))
   }
   if (!cpp_is_operand(test)) {
-    return(if (is_tall(test)) rowwise("select_in_block", list(test, yes, no)) else ordinary())
+    by_rows <- is_tall(test) && max(length(yes), length(no)) <= length(test)
+    return(if (by_rows) rowwise("select_in_block", list(test, yes, no)) else ordinary())
   }
   truth <- as_value(test)
   if (!is.logical(truth)) {

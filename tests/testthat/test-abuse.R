@@ -7,14 +7,15 @@ bad_arguments <- expression(
   c(NA, 1e10), m, card(),
   gpuarray(numeric()), gpuarray(matrix(0, 0, 3)), gpuarray(array(1:8, c(2, 2, 2))), gpuarray(2L),
   gpuarray(m * NA), gpuarray(m / 0), gpuarray(m > 1), gpuarray(m[, -1] * 0), gpuarray(c(-1, 2^40)),
-  gpumat(m)$resize(0, 0), gpuvec(v)$resize(0), gpumat(m, type = "int"), gpuvec(1:3)
+  gpumat(m)$resize(0, 0), gpuvec(v)$resize(0), gpumat(m, type = "int"), gpuvec(1:3),
+  gputall(m, block_rows = 3), gputall(v, stream = TRUE, block_rows = 3)
 )
 
 # Results that have a free sign or a name made from the call, and those for which base R takes odd
 # arguments in a way of its own. Their topics' tests compare them.
 incomparable <- paste0(
   "^(svd|eigen|qr|prcomp|max[.]col|kmeans|as[.]data[.]frame|as[.]POSIX|append|lchoose|mtfrm|",
-  "p(beta|binom|chisq|gamma))"
+  "is[.]vector|p(beta|binom|chisq|gamma))"
 )
 
 agree <- function(got, want) {
@@ -30,7 +31,7 @@ run_entry <- function(entry, head, values, data) {
 }
 
 # What is wrong with a call's outcome, or NULL. A function of R's own may also fail as it does in R,
-# or refuse an R6 object as an environment. Any may exhaust R's own memory.
+# or refuse an R6 or tall object, which is no vector. Any may exhaust R's own memory.
 fault_in <- function(entry, values, data) {
   before <- lapply(values, back)
   got <- run_entry(entry, entry$head, values, data)
@@ -43,13 +44,15 @@ fault_in <- function(entry, values, data) {
     if (got$failed) grep("vector memory", conditionMessage(got$value), invert = TRUE, value = TRUE)
   } else {
     want <- run_entry(entry, entry$original, before, data)
-    if (!want$failed) fault_beside_base(entry, got, want, any(vapply(values, is_reference, NA)))
+    if (!want$failed) fault_beside_base(entry, got, want, any(vapply(values, is_opaque, NA)))
   }
 }
 
-fault_beside_base <- function(entry, got, want, has_reference) {
+is_opaque <- function(x) is_reference(x) || is_tall(x)
+
+fault_beside_base <- function(entry, got, want, has_opaque) {
   if (got$failed) {
-    if (!has_reference) conditionMessage(got$value)
+    if (!has_opaque) conditionMessage(got$value)
   } else if (entry$comparable && !agree(got$value, want$value)) {
     "is not base R's answer"
   }
@@ -68,6 +71,9 @@ bad_calls <- function(entry) {
   # A huge number of steps is rightly slow.
   parameters <- setdiff(parameters, if (entry$name == "linalg_rsvd") "q")
   cases <- expand.grid(name = parameters, bad = seq_along(bad_arguments), stringsAsFactors = FALSE)
+  # A tall value has methods of its own, or none.
+  tall <- grepl("gputall", as.character(bad_arguments))[cases$bad]
+  if (!is.null(entry$class)) cases <- cases[!(tall & cases$name == parameters[1]), ]
   seed_with(entry$name)
   if (!is_thorough()) cases <- cases[runif(nrow(cases)) < 0.05, ]
   calls <- Map(sub("^[.]{3}$", "...2", cases$name), cases$bad, f = function(name, bad) {
@@ -130,6 +136,13 @@ for_each_card(function(card) {
     expect_gt(mean(vapply(entries, `[[`, NA, "work")), 0.85)
     expect_no_faults(lapply(entries, aliasing_faults, data))
     expect_no_faults(lapply(entries, faults_of, data, card))
+  })
+
+  test_that("what is not element-wise is not done to a tall value block by block", {
+    allow_fallback()
+    m <- matrix(c(1, 4, 2, 8, 5, 7), 3)
+    expect_close(convolve(gputall(m, block_rows = 2), m), convolve(m, m))
+    expect_identical(back(ifelse(gputall(m[, 1] > 1), m, -m)), c(-1, 4, 2))
   })
 
   test_that("a freed object is an empty one, and its earlier results are intact", {

@@ -73,13 +73,17 @@ longer_work <- expression(
   svd(tall), qr.Q(qr(tall)), eigs_sym(x, 2)$values, svds(tall, 1)$d, eigen(x * 1:12)$values,
   median(tall), quantile(tall), apply(tall, 2, sd), tall[tall > 0], gpuarray(x, card = "host"),
   Reduce(function(y, i) y * 0.5 + x, 1:40, x), unserialize(serialize(x + 1, NULL)) * 2,
-  Reduce(function(y, i) `[<-`(y, i, value = i), 1:4, gpuarray(x), accumulate = TRUE)
+  Reduce(function(y, i) `[<-`(y, i, value = i), 1:4, gpuarray(x), accumulate = TRUE),
+  colSums(gputall(tall, block_rows = 16) * 2), cov(streamed), scale(streamed), qr.R(qr(streamed)),
+  lm.fit(streamed, 1:40)$coefficients, kmeans(tall, 2)$cluster, dist(tall), fft(x),
+  eigen(x)$values, crossprod(tall, tall * 1:40), nearest_centre(tall, x)
 )
 
 fast_paths <- c(
   "emulate", "syrk", "cholesky_qr", "svd_after_qr", "polar_svd", "chol_lower", "chol_by_products",
   "invert_by_products", "solve_by_products", "solve_unpivoted", "subspace_iteration", "selection",
-  "undo_records", "small_blocks"
+  "undo_records", "small_blocks", "divide_and_conquer", "distance_products", "neighbour_screen",
+  "weighted_gram"
 )
 
 for_each_card(function(card) {
@@ -101,7 +105,8 @@ for_each_card(function(card) {
       values <- function() {
         list(
           x = gpumat(crossprod(tall) + diag(40, 12)), tall = gpumat(tall), s = gpuvec(c(1, 2)),
-          u = gpumat(diag(12)), w = gpumat(diag(2))
+          u = gpumat(diag(12)), w = gpumat(diag(2)),
+          streamed = gputall(tall, stream = TRUE, block_rows = 16)
         )
       }
       expect_clean_sweep(card, least = 100, function() {
