@@ -119,33 +119,41 @@ FUSEMAT_INLINE int lowest_bit(unsigned word) {
 #endif
 }
 
+// The index of a query's marked reference if it has just one, and else 0.
+FUSEMAT_INLINE int only_candidate(const Marks& marks, Index query) {
+  int count = 0;
+  int index = 0;
+  for (Index word = 0; word < marks.words(); ++word) {
+    const unsigned bits = marks.get(query, word);
+    if (bits == 0) continue;
+    count += (bits & (bits - 1)) == 0 ? 1 : 2;
+    index = static_cast<int>(32 * word) + lowest_bit(bits) + 1;
+  }
+  return count == 1 ? index : 0;
+}
+
+// The threads of a warp all find their next candidates first, so that they measure together.
+template <class T>
+FUSEMAT_INLINE Neighbour best_candidate(const Pairs& pairs, const Marks& marks, Index query) {
+  Neighbour best = Neighbour::none();
+  Index word = 0;
+  for (unsigned bits = marks.get(query, 0);; bits &= bits - 1) {
+    while (bits == 0 && ++word < marks.words()) bits = marks.get(query, word);
+    if (bits == 0) return best;
+    const int reference = static_cast<int>(32 * word) + lowest_bit(bits);
+    const double distance =
+        exact_distance(pairs.measure, point_at<T>(pairs.x, reference), point_at<T>(pairs.y, query),
+                       static_cast<int>(pairs.y.cols));
+    if (Neighbour{distance, reference + 1}.precedes(best)) best = {distance, reference + 1};
+  }
+}
+
 // What Distances::closest() does for one query.
 template <class T>
 FUSEMAT_INLINE void find_closest(const Pairs& pairs, const Marks& marks, Index query,
                                  const Ranking& found) {
-  int count = 0;
-  Neighbour best = Neighbour::none();
-  for (Index word = 0; found.distances == nullptr && word < marks.words(); ++word) {
-    const unsigned bits = marks.get(query, word);
-    if (bits == 0) continue;
-    count += (bits & (bits - 1)) == 0 ? 1 : 2;
-    best.index = static_cast<int>(32 * word) + lowest_bit(bits) + 1;
-  }
-  if (count != 1) best = Neighbour::none();
-  // The threads of a warp find their next candidates first, so that they measure together.
-  Index word = 0;
-  unsigned bits = count == 1 ? 0 : marks.get(query, 0);
-  while (count != 1) {
-    while (bits == 0 && ++word < marks.words()) bits = marks.get(query, word);
-    if (bits == 0) break;
-    const int reference = static_cast<int>(32 * word) + lowest_bit(bits);
-    bits &= bits - 1;
-    const Neighbour next{
-        exact_distance(pairs.measure, point_at<T>(pairs.x, reference), point_at<T>(pairs.y, query),
-                       static_cast<int>(pairs.y.cols)),
-        reference + 1};
-    if (next.precedes(best)) best = next;
-  }
+  const int only = found.distances == nullptr ? only_candidate(marks, query) : 0;
+  const Neighbour best = only != 0 ? Neighbour{0, only} : best_candidate<T>(pairs, marks, query);
   const bool exists = best.index != max_int;
   found.indices[query] = exists ? best.index : na<int>();
   if (found.distances != nullptr) found.distances[query] = exists ? best.distance : na<double>();
