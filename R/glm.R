@@ -9,7 +9,8 @@
 #' is computed in double, whatever the type of the data.
 #'
 #' A tall matrix is read once in each iteration, and up to three times more. Its `qr` and `effects`
-#' describe its triangular factor, as for [lm.fit()].
+#' describe its triangular factor, as for [lm.fit()]. `chol2inv(fit$R)` is the covariance of the
+#' coefficients for a dispersion of 1.
 #'
 #' @param x The design matrix. For `glm.fit()`, it or `y` is a card object or tall.
 #' @param y,weights,start,etastart,mustart,offset,family,control,intercept,singular.ok As in stats.
@@ -112,16 +113,17 @@ working_values <- function(y, weights, offset, eta, mu, family) {
   slope <- family$mu.eta(eta)
   variance <- family$variance(mu)
   informative <- weights > 0 & slope != 0
-  list(
+  # Stored, or each of their uses would be a kernel of its own with the link inside.
+  lapply(FUN = materialize, list(
     response = (if (is.null(offset)) eta else eta - shaped(offset)) + (y - mu) / slope,
     weights = map("select", informative, weights * slope^2 / variance, 0)
-  )
+  ))
 }
 
 # One pass judges the coefficients and, in case they are not the last, prepares the next step.
 block_assessment <- function(x, y, weights, offset, eta, coefficients, family) {
   eta <- linear_predictor(x, offset, eta, coefficients)
-  mu <- family$linkinv(eta)
+  mu <- materialize(family$linkinv(eta))
   part <- list(
     deviance = sum(family$dev.resids(y, mu, weights)),
     valid = isTRUE(all(family$valideta(eta))) && isTRUE(all(family$validmu(mu)))

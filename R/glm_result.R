@@ -38,7 +38,7 @@ final_values <- function(x, y, weights, offset, eta, coefficients, family, from)
   if (ncol(x) == 0) from <- coefficients
   working <- working_at(x, y, weights, offset, eta, from, family)$weights
   eta <- linear_predictor(x, offset, eta, coefficients)
-  mu <- family$linkinv(eta)
+  mu <- materialize(family$linkinv(eta))
   list(eta = eta, mu = mu, residuals = (y - mu) / family$mu.eta(eta), working = working)
 }
 
