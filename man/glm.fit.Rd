@@ -43,7 +43,8 @@ functions in the \link[=fusemat-vocabulary]{vocabulary}, such as \code{MASS::neg
 is computed in double, whatever the type of the data.
 
 A tall matrix is read once in each iteration, and up to three times more. Its \code{qr} and \code{effects}
-describe its triangular factor, as for \code{\link[=lm.fit]{lm.fit()}}.
+describe its triangular factor, as for \code{\link[=lm.fit]{lm.fit()}}. \code{chol2inv(fit$R)} is the covariance of the
+coefficients for a dispersion of 1.
 }
 \examples{
 fit <- glm(case ~ spontaneous + induced, binomial, infert, method = gpu_glm_fit)
