@@ -97,7 +97,8 @@ row_fingerprints <- function(x) {
   x <- cast(bare_matrix(x), "double")
   require_finite(x, "x")
   exponent <- pmin(pmax(floor(log2(abs(x))), -1020), 1020)
-  digits <- x / 2^exponent * 2^54
+  # A GPU's powers may be a rounding error off, which could merge neighbouring numbers.
+  digits <- x / elements_at(2^(-1020:1020), exponent + 1021) * 2^54
   lapply(0:1, function(k) {
     stream <- exponent + 2^11 * (2 * col(x) + k)
     rowSums(floor(map("uniform", digits, stream) * 2^(52 - ceiling(log2(ncol(x))))))
