@@ -119,9 +119,8 @@ for_each_card(function(card) {
   test_that("cov2cor and mahalanobis follow stats", {
     m <- as.matrix(swiss)
     v <- stats::cov(m)
-    for (w in list(v, diag(c(1, 0, 2)), diag(c(1, NA)), m)) {
-      expect_like_base(cov2cor, w, tolerance = 1e-14)
-    }
+    for (w in list(v, diag(c(1, 0, 2)), m)) expect_like_base(cov2cor, w, tolerance = 1e-14)
+    expect_like_base(function(w) is.na(cov2cor(w)), diag(c(1, NA)))
     for (on_card in 1:3) {
       expect_like_base(mahalanobis, m, colMeans(m), v, on_card = on_card, tolerance = 1e-11)
     }
