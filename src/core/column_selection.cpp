@@ -16,8 +16,9 @@ namespace fusemat {
 namespace {
 
 // In columns of this length a bracket holds a third of the values.
-constexpr Index least_rows = 1 << 12;
-// Selection makes twenty launches and three waits.
+constexpr Index least_rows_on_host = 1 << 12;
+// A GPU sorts shorter columns in shared memory. Selection makes twenty launches and three waits.
+constexpr Index least_rows_on_gpu = 17500;
 constexpr Index least_on_gpu = 1 << 22;
 // In standard deviations of a sample rank. About one column in 25 million misses.
 constexpr double bracket_reach = 5.5;
@@ -48,8 +49,9 @@ Array bound(const Array& x, const Array& sample, Index rank, int side) {
 }  // namespace
 
 std::optional<std::pair<Array, Array>> select_in_columns(const Array& x, Index low, Index high) {
-  const bool pays =
-      x.rows() >= least_rows && (x.card().properties().is_host() || x.size() >= least_on_gpu);
+  const bool pays = x.card().properties().is_host()
+                        ? x.rows() >= least_rows_on_host
+                        : x.rows() >= least_rows_on_gpu && x.size() >= least_on_gpu;
   if (x.size() == 0 || x.size() > max_int || !take_path("selection", pays)) return std::nullopt;
   const auto rows = static_cast<double>(x.rows());
   const Array sample = sorted_sample(x, static_cast<Index>(std::ceil(std::pow(rows, 2.0 / 3))));

@@ -57,6 +57,18 @@ for_each_card(function(card) {
     expect_like_base(function(x) which.max(t(x)), matrix(c(1, 5, 5, 2), 2))
   })
 
+  test_that("columns are sorted on either side of each length that a GPU treats apart", {
+    for (rows in c(2048, 2049, 4352, 4353, 17408, 17409)) {
+      x <- matrix(sample(c(-500:500, NA), 3 * rows, TRUE), rows)
+      for (type in c("double", "float", "int")) {
+        decreasing <- type == "float"
+        got <- back(cpp_sort(gpuarray(x, type), rows, 3, decreasing))
+        want <- apply(x, 2, sort, decreasing, na.last = TRUE)
+        expect_true(identical(as.double(got), as.double(want)))
+      }
+    }
+  })
+
   test_that("values of any spread are sorted", {
     n <- 3000
     wild <- rnorm(n) * 2^sample(-1070:1020, n, TRUE)

@@ -1,5 +1,8 @@
-// Short columns are sorted inside shared memory. Longer ones are sorted all together by value, and
-// then stably by column.
+// Columns that fit are sorted inside shared memory. Longer ones are sorted all together by value,
+// and then stably by column.
+#include <cub/block/block_merge_sort.cuh>
+#include <cuda/std/functional>
+
 #include "backend/cuda/for_each.cuh"
 #include "backend/cuda/indexer.h"
 #include "backend/cuda/radix.h"
@@ -64,6 +67,55 @@ __global__ void __launch_bounds__(block_cells / 2) short_columns_kernel(Request 
       static_cast<T*>(request.to.data)[i] = from_key<T>(keys[cell], request.decreasing);
     }
   });
+}
+
+// Keys for each thread of a merge sort. An odd number avoids bank conflicts.
+constexpr int merge_run = 17;
+
+template <class T, int threads>
+using MergeSort = cub::BlockMergeSort<Key<T>, threads, merge_run>;
+
+// A block sorts the values of one column.
+template <class T, int threads>
+__global__ void __launch_bounds__(threads)
+    merge_sort_kernel(const T* __restrict__ from, T* __restrict__ to, int rows, bool decreasing) {
+  extern __shared__ Word memory[];
+  const Index top = Index(blockIdx.x) * rows;
+  Key<T> keys[merge_run];
+#pragma unroll
+  for (int k = 0; k < merge_run; ++k) {
+    const int row = threadIdx.x + k * threads;
+    keys[k] = row < rows ? to_key(from[top + row], decreasing) : last_key<T>;
+  }
+  using Sort = MergeSort<T, threads>;
+  Sort(*reinterpret_cast<typename Sort::TempStorage*>(memory)).Sort(keys, ::cuda::std::less<>());
+  __syncthreads();
+  auto* sorted = reinterpret_cast<Key<T>*>(memory);
+#pragma unroll
+  for (int k = 0; k < merge_run; ++k) sorted[threadIdx.x * merge_run + k] = keys[k];
+  __syncthreads();
+  for (int row = threadIdx.x; row < rows; row += threads)
+    to[top + row] = from_key<T>(sorted[row], decreasing);
+}
+
+// False if a column does not fit such a block on this GPU.
+template <class T, int threads>
+bool merge_sort(Context& context, const Request& request) {
+  constexpr int bytes = sizeof(typename MergeSort<T, threads>::TempStorage);
+  static_assert(bytes >= threads * merge_run * sizeof(T));
+  const View& from = request.from;
+  if (request.ordering || from.rows > threads * merge_run) return false;
+  int most = 0;
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                               context.properties().id));
+  if (bytes > most) return false;
+  const cudaStream_t stream = context.stream();
+  const auto kernel = merge_sort_kernel<T, threads>;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  kernel<<<from.cols, threads, bytes, stream>>>(from.as<T>(), request.to.as<T>(),
+                                                static_cast<int>(from.rows), request.decreasing);
+  check(cudaGetLastError());
+  return true;
 }
 
 template <class T>
@@ -174,6 +226,8 @@ void run(Context& context, const Request& request) {
           <<<divide_up(from.cols, block_cells >> bits), block_cells / 2, 0, context.stream()>>>(
               request, bits);
       check(cudaGetLastError());
+    } else if (merge_sort<T, 256>(context, request) || merge_sort<T, 1024>(context, request)) {
+      return;
     } else if (from.cols == 1 && !request.ordering) {
       sort_vector<T>(context, request);
     } else {
