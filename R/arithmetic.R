@@ -83,13 +83,13 @@ Math.gpuarray <- function(x, ...) {
 # The names of a call's arguments in their order, with those that `...` stands for in `frame`.
 written_names <- function(call, frame) names(match.call(function(...) NULL, call, envir = frame))
 
-logarithm <- function(x, base, written) {
+logarithm <- function(x, base, written, compute = map) {
   if (missing(base)) {
-    return(map("log", x))
+    return(compute("log", x))
   }
   # R dispatches log(base = 2, x = v) on v, and then hands the method each under the other's name.
-  swapped <- !is_on_card(x) || !is.na(pmatch(written[2], "base")[1]) || identical(written[3], "x")
-  if (swapped) map("logb", base, x) else map("logb", x, base)
+  swapped <- !is_in_blocks(x) || !is.na(pmatch(written[2], "base")[1]) || identical(written[3], "x")
+  if (swapped) compute("logb", base, x) else compute("logb", x, base)
 }
 
 rounded <- function(name, x, digits = if (name == "round") 0 else 6, ...) {

@@ -25,6 +25,9 @@ NULL
 matrix_statistic <- function(name, statistic, direct = NULL) {
   margin <- if (startsWith(name, "row")) 1 else 2
   eval(bquote(function(x, ...) {
+    if (is_tall(x)) {
+      return(tall_statistic(.(name), x, ...))
+    }
     if (!is_on_card(x)) {
       return(.(call("::", quote(matrixStats), as.name(name)))(x, ...))
     }

@@ -11,7 +11,7 @@
 #' @section Streaming:
 #' With `stream = TRUE` the data are not copied. Each operation that needs them uploads one block
 #' while it works on the one before, and frees each block as it finishes. A block takes at most
-#' 512 MB and an eighth of the card's memory limit, and is halved if the card still runs short.
+#' 512 MB and under a fifth of the card's memory limit, and is halved if the card still runs short.
 #'
 #' Row-wise results such as `scale(x)` or `x %*% b` take no memory: they are computed again
 #' whenever they are used. [materialize()] computes one once, into R's memory.

@@ -5,7 +5,7 @@
 #' the matrix once. Left vectors and `qr()` read it once more, and again if it is singular.
 #'
 #' `qr()` gives base R's `rank` and `pivot`, and works with `qr.Q()`, `qr.R()`, `qr.coef()`,
-#' `qr.fitted()` and `qr.resid()`. The columns of Q and rows of R agree with base R's up to sign.
+#' `qr.fitted()`, `qr.resid()` and `qr.solve()`. Q and R agree with base R's up to sign.
 #' There is no complete Q, so `nu` is at most the number of columns.
 #'
 #' @param x A [gputall()] matrix.
@@ -18,7 +18,9 @@
 #' qr.coef(qr(x), longley$Employed)
 #' @name gputall-qr
 #' @aliases qr.Q,gputallqr-method qr.R,gputallqr-method qr.coef,gputallqr,ANY-method
-#'   qr.fitted,gputallqr,ANY-method qr.resid,gputallqr,ANY-method
+#'   qr.fitted,gputallqr,ANY-method qr.resid,gputallqr,ANY-method qr.solve,gputall,ANY-method
+#'   qr.solve,gputall,on_card-method qr.solve,gputallqr,ANY-method
+#'   qr.solve,gputallqr,on_card-method
 NULL
 
 setOldClass("gputallqr")
@@ -131,3 +133,14 @@ fitted_by_tall_qr <- function(qr, y, k = qr$rank) {
 setMethod("qr.coef", "gputallqr", function(qr, y) qr.coef(qr$small, coordinates_in(qr, y)))
 setMethod("qr.fitted", "gputallqr", fitted_by_tall_qr)
 setMethod("qr.resid", "gputallqr", function(qr, y) y - fitted_by_tall_qr(qr, y))
+
+solve_by_tall_qr <- function(a, b, tol = 1e-07) {
+  if (is_tall(a)) a <- if (missing(tol)) qr.gputall(a) else qr.gputall(a, tol)
+  solve.gpuqr(a$small, coordinates_in(a, b))
+}
+
+for (class in c("gputall", "gputallqr")) {
+  setMethod("qr.solve", c(class, "ANY"), solve_by_tall_qr)
+  setMethod("qr.solve", c(class, "on_card"), solve_by_tall_qr)
+}
+rm(class)

@@ -10,6 +10,8 @@
 #' | | `is.na`, `is.nan`, `is.finite`, `is.infinite`, the [distributions] |
 #' | Whole reductions | `Summary`, `mean`, `anyNA` |
 #' | Rows and columns | `colSums`, `colMeans`, `rowSums`, `rowMeans`, `scale`, `sweep` |
+#' | | `colVars`, `colSds`, `colMins`, `colMaxs`, `colRanges` |
+#' | | The same for rows, `rowMedians` and `rowRanks`. These take only `na.rm` |
 #' | Selecting and joining | `x[, j]`, `x[i, ]`, `head`, `tail`, `drop`, `cbind` |
 #' | Products | `%*%` and `tcrossprod` with a small matrix, `crossprod` |
 #' | [Decompositions][gputall-qr] | `qr`, `svd` |
@@ -56,7 +58,7 @@ rowwise <- function(name, arguments) {
   tags <- names(arguments)
   names(arguments) <- paste0("x", seq_along(arguments))
   whole <- vapply(arguments, function(x) !is_tall(x) && length(x) <= 1, NA)
-  for (x in arguments[!whole]) {
+  for (x in c(arguments[!whole], Filter(is.object, arguments[whole]))) {
     if (!is_tall(x) && !is.data.frame(x) && !cpp_is_operand(x)) {
       abort("type", "a gputall object cannot be combined with ", class(x)[1], " values")
     }
@@ -81,7 +83,10 @@ set_tall_method("Ops", function(e1, e2) {
 #' @export
 Math.gputall <- function(x, ...) {
   if (startsWith(.Generic, "cum")) refuse_tall(paste0(.Generic, "()"))
-  rowwise(.Generic, list(x, ...))
+  if (.Generic != "log") {
+    return(rowwise(.Generic, list(x, ...)))
+  }
+  logarithm(x, ..., written = names(sys.call()), compute = function(...) rowwise("map", list(...)))
 }
 
 # Calls a mask on each block of the arguments that it was given.
@@ -111,113 +116,6 @@ is.infinite.gputall <- function(x) rowwise("is.infinite", list(x))
 
 #' @export
 anyNA.gputall <- function(x, recursive = FALSE) any(is.na(x))
-
-#' @export
-Summary.gputall <- function(..., na.rm = FALSE) summarise_parts(.Generic, list(...), na.rm)
-
-summarise_blocks <- function(x, name, na_rm, finite) {
-  shared <- list(name = name, na_rm = na_rm, finite = finite)
-  found <- block_reduce(list(x = x), summarise, shared, c)
-  if (name != "sum" || type_of(x) %in% c("double", "float")) {
-    return(found)
-  }
-  # A block's sum may be beyond the integers when the whole is not.
-  total <- sum(found)
-  if (isTRUE(abs(total) > .Machine$integer.max)) total else as.integer(total)
-}
-
-#' @export
-mean.gputall <- function(x, trim = 0, na.rm = FALSE, ...) {
-  if (!identical(as.double(trim), 0)) refuse_tall("mean(trim = )")
-  means_of_blocks(x, isTRUE(na.rm), whole = TRUE)
-}
-
-# Plain doubles.
-means_of_blocks <- function(x, na_rm, whole = FALSE) {
-  shared <- list(na_rm = na_rm, whole = whole)
-  if (type_of(x) %in% c("double", "float")) {
-    means <- block_reduce(list(x = x), block_average, c(shared, of = "mean"), join_block_means)
-    return(plain(means$mean))
-  }
-  # Sums of whole numbers are exact.
-  totals <- block_reduce(list(x = x), block_average, c(shared, of = "sum"))
-  plain(totals$sum / totals$count)
-}
-
-block_average <- function(x, na_rm, whole, of) {
-  if (whole) x <- shaped(x, c(length(x), 1))
-  count <- if (na_rm) colSums(!is.na(x)) else rep(as.double(nrow(x)), ncol(x))
-  `names<-`(list(reduce_margin(x, 2, of, na_rm, type = "double"), count), c(of, "count"))
-}
-
-# Means are joined, and not sums, which can overflow and would not keep a constant column exact.
-join_block_means <- function(a, b) {
-  a <- lapply(a, plain)
-  b <- lapply(b, plain)
-  count <- a$count + b$count
-  mean <- a$mean * (a$count / count) + b$mean * (b$count / count)
-  from_a <- which(b$count == 0 | a$mean == b$mean)
-  mean[from_a] <- a$mean[from_a]
-  mean[a$count == 0] <- b$mean[a$count == 0]
-  list(mean = mean, count = count)
-}
-
-block_sums <- function(x, na_rm) reduce_margin(x, 2, "sum", na_rm, type = "double")
-
-margin_flag <- function(x, na_rm, dims) {
-  if (!is.matrix(x)) abort("shape", "'x' must be an array of at least two dimensions")
-  if (!identical(as.double(dims), 1)) abort("argument", "invalid 'dims'")
-  check_flag(na_rm, "na.rm")
-}
-
-setMethod("colSums", "gputall", function(x, na.rm = FALSE, dims = 1, ...) {
-  sums <- block_reduce(list(x = x), block_sums, list(na_rm = margin_flag(x, na.rm, dims)))
-  cast(sums, real_type_of(x))
-})
-
-setMethod("colMeans", "gputall", function(x, na.rm = FALSE, dims = 1, ...) {
-  gpuarray(means_of_blocks(x, margin_flag(x, na.rm, dims)), real_type_of(x), home_card(x))
-})
-
-setMethod("rowSums", "gputall", function(x, na.rm = FALSE, dims = 1, ...) {
-  rowwise("rowSums", list(x, margin_flag(x, na.rm, dims)))
-})
-
-setMethod("rowMeans", "gputall", function(x, na.rm = FALSE, dims = 1, ...) {
-  rowwise("rowMeans", list(x, margin_flag(x, na.rm, dims)))
-})
-
-setMethod("var", "gputall", function(x, y = NULL, na.rm = FALSE, use) {
-  variance_matrix(x, y, na.rm, use)
-})
-
-setMethod("sd", "gputall", function(x, na.rm = FALSE) {
-  if (is.matrix(x)) refuse_tall("sd() of a matrix", "var(x) has its columns' variances")
-  sqrt(var(x, na.rm = na.rm))
-})
-
-#' @export
-prcomp.gputall <- prcomp.gpuarray
-
-tall_columns <- function(x) if (is.matrix(x)) x else rowwise("as_columns", list(x))
-
-#' @export
-scale.gputall <- function(x, center = TRUE, scale = TRUE) {
-  x <- tall_columns(x)
-  if (is.logical(center) && check_flag(center)) center <- colMeans(x, na.rm = TRUE)
-  if (is.logical(scale) && check_flag(scale)) {
-    totals <- block_reduce(list(x = x), block_squares, list(center = center))
-    scale <- cast(sqrt(totals$squares / pmax(totals$count - 1, 1)), real_type_of(x))
-  }
-  x <- block_map(list(x = x), scale.gpuarray, list(center = center, scale = scale))
-  if (!is.logical(center)) x <- `attr<-`(x, "scaled:center", as_value(center))
-  if (is.logical(scale)) x else `attr<-`(x, "scaled:scale", as_value(scale))
-}
-
-block_squares <- function(x, center) {
-  x <- cast(scale.gpuarray(x, center, FALSE), "double")
-  list(squares = colSums(x^2, na.rm = TRUE), count = colSums(!is.na(x)))
-}
 
 sweep_tall <- function(x, MARGIN, STATS, FUN = "-", check.margin = TRUE, ...) {
   if (!is.matrix(x) || !is_whole_number(MARGIN) || !MARGIN %in% 1:2) {
@@ -273,6 +171,15 @@ bind_tall_columns <- function(labels, arguments) {
 }
 
 #' @export
+rbind.gputall <- rbind.gpuarray
+
+#' @export
+`[<-.gputall` <- function(x, ..., value) refuse_tall("Assignment", "use ifelse()")
+
+#' @export
+xtfrm.gputall <- function(x) refuse_tall("Sorting")
+
+#' @export
 t.gputall <- function(x) refuse_tall("t()", "crossprod(x, y) gives t(x) %*% y")
 
 tall_cross_product <- function(x, y = NULL, ...) {
@@ -288,13 +195,13 @@ tall_product <- function(x, y) {
   } else if (is_tall(y)) {
     abort("shape", "a gputall matrix can be multiplied only by a small one")
   } else {
-    block_map(list(x = tall_columns(x)), matrix_product, list(y = y))
+    block_map(list(x = tall_columns(x)), matrix_product, list(y = as_operand(y)))
   }
 }
 
 tall_transposed_product <- function(x, y = NULL, ...) {
   if (is.null(y) || is_tall(y)) refuse_tall("tcrossprod() without a small `y`")
-  block_map(list(x = tall_columns(x)), transposed_cross_product, list(y = y))
+  block_map(list(x = tall_columns(x)), transposed_cross_product, list(y = as_operand(y)))
 }
 
 set_tall_method("%*%", tall_product)

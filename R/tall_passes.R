@@ -3,8 +3,8 @@
 
 # A streamed block that takes 10 ms to upload hides what each block costs in R.
 most_block_bytes <- 2^29
-# Room for the block, the next one, and an algorithm's copies.
-blocks_per_card <- 8
+# Room for the block, the next one, a weighted regression's three copies, and small values.
+blocks_per_card <- 5.5
 
 # Spans between the edges, of at most `most` rows and as even as that allows.
 cut_rows <- function(edges, most) {

@@ -41,6 +41,8 @@ another one, with the same blocks. A small result is a \code{\link[=gpuarray]{gp
     \tab \code{is.na}, \code{is.nan}, \code{is.finite}, \code{is.infinite}, the \link{distributions} \cr
    Whole reductions \tab \code{Summary}, \code{mean}, \code{anyNA} \cr
    Rows and columns \tab \code{colSums}, \code{colMeans}, \code{rowSums}, \code{rowMeans}, \code{scale}, \code{sweep} \cr
+    \tab \code{colVars}, \code{colSds}, \code{colMins}, \code{colMaxs}, \code{colRanges} \cr
+    \tab The same for rows, \code{rowMedians} and \code{rowRanks}. These take only \code{na.rm} \cr
    Selecting and joining \tab \code{x[, j]}, \code{x[i, ]}, \code{head}, \code{tail}, \code{drop}, \code{cbind} \cr
    Products \tab \code{\%*\%} and \code{tcrossprod} with a small matrix, \code{crossprod} \cr
    \link[=gputall-qr]{Decompositions} \tab \code{qr}, \code{svd} \cr

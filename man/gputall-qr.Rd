@@ -7,6 +7,10 @@
 \alias{qr.coef,gputallqr,ANY-method}
 \alias{qr.fitted,gputallqr,ANY-method}
 \alias{qr.resid,gputallqr,ANY-method}
+\alias{qr.solve,gputall,ANY-method}
+\alias{qr.solve,gputall,on_card-method}
+\alias{qr.solve,gputallqr,ANY-method}
+\alias{qr.solve,gputallqr,on_card-method}
 \alias{svd,gputall-method}
 \alias{qr.gputall}
 \title{Decompositions of a tall matrix}
@@ -31,7 +35,7 @@ the matrix once. Left vectors and \code{qr()} read it once more, and again if it
 }
 \details{
 \code{qr()} gives base R's \code{rank} and \code{pivot}, and works with \code{qr.Q()}, \code{qr.R()}, \code{qr.coef()},
-\code{qr.fitted()} and \code{qr.resid()}. The columns of Q and rows of R agree with base R's up to sign.
+\code{qr.fitted()}, \code{qr.resid()} and \code{qr.solve()}. Q and R agree with base R's up to sign.
 There is no complete Q, so \code{nu} is at most the number of columns.
 }
 \examples{

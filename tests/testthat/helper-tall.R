@@ -31,7 +31,8 @@ tall_cases <- alist(
   x[y > 1, 1:2], y[-(3:50)], head(x, 3), cbind(1, x, y), x %*% (1:5), x %*% matrix(1:10, 5),
   drop(x %*% (1:5)), tcrossprod(x, matrix(1:10, 2)), crossprod(x), crossprod(x, y), y %*% x,
   y %*% y, matrix(1, 2, nrow(x)) %*% x, svd(x, 0, 0), lapply(svd(x), abs), abs(qr.R(qr(x))),
-  abs(qr.Q(qr(x))), qr.coef(qr(x), y), qr.fitted(qr(x), y), qr.resid(qr(x), cbind(y, b = y^2))
+  abs(qr.Q(qr(x))), qr.coef(qr(x), y), qr.fitted(qr(x), y), qr.resid(qr(x), cbind(y, b = y^2)),
+  qr.solve(x, y), log(base = 2, x = abs(y)), unname(colVars(x)), unname(colRanges(x)), rowMaxs(x)
 )
 
 # The same for the statistics. Each rank seeds its generator differently.

@@ -38,6 +38,12 @@ for_each_card(function(card) {
         expect_equal(back(crossprod(wrap(m))), crossprod(m))
         expect_identical(as.matrix(wrap(m) * 2 > 1), m * 2 > 1)
       }
+      for (f in list(colVars, colSds, colMins, colRanges)) {
+        for (na_rm in c(FALSE, TRUE)) {
+          want <- back(f(gpuarray(inputs[[1]]), na.rm = na_rm))
+          expect_equal(back(f(wrap(inputs[[1]]), na.rm = na_rm)), want)
+        }
+      }
       expect_equal(gathered(scale(wrap(inputs[[1]][, -(4:5)]))), scale(inputs[[1]][, -(4:5)]))
     }
   })
@@ -60,6 +66,7 @@ for_each_card(function(card) {
       blocks <- list(data.frame(a = 1:2, b = TRUE), NULL, cbind(a = 0.5, b = 2))
       x <- gputall(blocks, stream = stream)
       expect_identical(as.matrix(x), cbind(a = c(1, 2, 0.5), b = c(1, 1, 2)))
+      expect_identical(as.matrix(x %*% data.frame(s = 1:0)), cbind(s = c(1, 2, 0.5)))
       colnames(x) <- c("u", "v")
       expect_identical(as.data.frame(x * 2), data.frame(u = c(2, 4, 1), v = c(2, 2, 4)))
       m <- cbind(c(0.1, NA, 3), 4:6)
@@ -98,8 +105,9 @@ for_each_card(function(card) {
   })
 
   test_that("a streamed matrix stays within a quarter of its size, and frees its own blocks", {
-    m <- random_matrix(40000, 20)
-    y <- rnorm(40000)
+    # cuSOLVER's least workspace is several megabytes.
+    m <- random_matrix(if (card$get_id() == host_id) 4e4 else 6e5, 20)
+    y <- rnorm(nrow(m))
     bytes <- 8 * length(m)
     x <- gputall(m, stream = TRUE)
     gc()
@@ -118,7 +126,7 @@ for_each_card(function(card) {
       expect_equal(back(got), eval(pass, list(x = m)))
     }
     wide <- random_matrix(20, 200)
-    expect_close(colSums(x %*% wide), colSums(m %*% wide))
+    expect_close(colSums(x %*% wide), drop(colSums(m) %*% wide))
   })
 
   test_that("a tall matrix factorises into non-negative parts as one on a card does", {
@@ -191,7 +199,10 @@ for_each_card(function(card) {
           colSums(x[, 1]), gputall(list(m, t(m))), gputall(list(cbind(a = 1), cbind(b = 1))),
           gputall(NULL), gputall(array(0, c(1, 1, 1))), svd(wrap(m[0, ]))
         ),
-        type = alist(t(x), cumsum(x), tcrossprod(x), x + letters[1:6], gputall(iris), svd(x, 6)),
+        type = alist(
+          t(x), cumsum(x), tcrossprod(x), x + letters[1:6], x + Sys.Date(), gputall(iris),
+          svd(x, 6), x[1, 1] <- 0, sort(x[, 1]), colMedians(x), rowMaxs(x, rows = 1)
+        ),
         index = alist(x[7, ], x[1], x[, 3]),
         card = alist(gputall(m, cards = list(card, "host"), stream = TRUE), gputall(m, cards = 99)),
         argument = alist(gputall(m, block_rows = 0), gputall(m, stream = NA)),
