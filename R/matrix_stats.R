@@ -88,9 +88,14 @@ margin_medians <- margin_summary(function(x, slices, na_rm) {
 })
 
 margin_ranges <- function(x, margin, ...) {
-  ends <- list(margin_minima(x, margin, ...), margin_maxima(x, margin, ...))
+  end <- function(name, general) {
+    value <- if (...length() == 0) cpp_margin_statistic(x, margin, name)
+    if (is.null(value)) general(x, margin, ...) else value
+  }
+  ends <- list(end("min", margin_minima), end("max", margin_maxima))
   labels <- names(ends[[1]])
-  shaped(stack_rows(ends, 1, x), c(length(ends[[1]]), 2L), if (!is.null(labels)) list(labels, NULL))
+  values <- cpp_concatenate(ends, FALSE)
+  shaped(values, c(length(ends[[1]]), 2L), if (!is.null(labels)) list(labels, NULL))
 }
 
 margin_ranks <- function(x, margin, rows = NULL, cols = NULL, ties.method = "max", dim. = dim(x),

@@ -35,7 +35,8 @@ for_each_card(function(card) {
   test_that("medians of long columns by selection are those by sorting", {
     local_paths(selection = TRUE)
     for (rows in c(1, 2, 3000, 3001)) {
-      x <- cbind(rnorm(rows), seq_len(rows), 0.5, rpois(rows, 1), sample(c(-Inf, Inf, 1), rows, TRUE))
+      extremes <- sample(c(-Inf, Inf, 1), rows, TRUE)
+      x <- cbind(rnorm(rows), seq_len(rows), 0.5, rpois(rows, 1), extremes)
       for (given in list(x, replace(x, 1, NA), matrix(as.integer(x[, c(2, 4)]), rows))) {
         for (na_rm in c(FALSE, TRUE)) {
           expect_like_base(function(x) apply(x, 2, median, na.rm = na_rm), given)

@@ -72,7 +72,7 @@ for_each_card(function(card) {
   test_that("values of any spread are sorted", {
     n <- 3000
     wild <- rnorm(n) * 2^sample(-1070:1020, n, TRUE)
-    spreads <- list(wild, rcauchy(n), exp(9 * rnorm(n)), c(rnorm(n), 1e308, -1e308), round(rnorm(n)))
+    spreads <- list(wild, rcauchy(n), exp(9 * rnorm(n)), c(wild, 1e308, -1e308), round(rnorm(n)))
     for (x in spreads) {
       expect_like_base(sort, x)
       expect_like_base(function(x) order(x, decreasing = TRUE), x)
