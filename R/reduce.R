@@ -123,6 +123,11 @@ reduce_margin <- function(x, margin, reducer, na_rm, dims = 1, type = real_type_
 
 margin_method <- function(original, margin, reducer) {
   function(x, na.rm = FALSE, dims = 1, ...) {
+    usual <- identical(na.rm, FALSE) && identical(dims, 1)
+    direct <- if (usual) cpp_margin_statistic(x, margin, reducer)
+    if (!is.null(direct)) {
+      return(direct)
+    }
     if (!cpp_is_operand(x)) {
       return(call_with_copies(original))
     }

@@ -102,7 +102,7 @@ test_that("the benchmarks' sweep has a case for every export and everything on t
   # These compute nothing, or are transfers and users' kernels, which have suites of their own.
   exempt <- paste0(
     "^(SWEEP_|fml_|as_[cg]pu|[cg]pu(2cpu|mat|vec|kernel)|cpu2|card|opencl_|materialize|",
-    "mpi_|local_rows)"
+    "mpi_|local_rows|fusemat_status)"
   )
   wanted <- setdiff(c(listed_functions("On the card"), exports, members), groups)
   forgotten <- setdiff(wanted, c(swept, listed_functions("In R")))
