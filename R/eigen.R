@@ -6,7 +6,8 @@
 #'
 #' @section Memory:
 #' One copy, which becomes the vectors of a symmetric matrix, and the library's workspace, which is
-#' two more on the host. A general matrix takes one more copy for its vectors.
+#' two more on the host. On an H100 or H200 a symmetric matrix takes four copies in all, in double.
+#' A general matrix takes one more copy for its vectors.
 #'
 #' @param x A square matrix on a card.
 #' @param symmetric,only.values,EISPACK As in base R.

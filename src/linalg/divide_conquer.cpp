@@ -19,7 +19,14 @@ constexpr DType wide = DType::float64;
 // Wider blocks are few enough for a library product each.
 constexpr Index widest_small_block = 256;
 
-bool pays(const Card& /*card*/, Index /*order*/) { return false; }
+// The kernels' sizes are fitted to a whole H100 or H200, and no other card has been measured. Below
+// the least order the library is as quick for values alone.
+bool pays(const Card& card, Index order) {
+  const Properties& is = card.properties();
+  const bool has_quick_doubles = is.bytes_per_addition < 1;
+  return is.capability == 90 && is.processors >= 100 && has_quick_doubles && order >= 128 &&
+         order <= 4096;
+}
 
 // A square matrix whose columns each start on a cache line.
 class Square {

@@ -104,6 +104,14 @@ for_each_card(function(card) {
     }
   })
 
+  test_that("it takes four copies, and brings no matrix to R", {
+    local_paths(divide_and_conquer = TRUE)
+    x <- random_matrix(256, 256)
+    a <- gpuarray(x)
+    expect_copies(card, x, eigen(a, TRUE), 4.5)
+    expect_lt(growth(card, "bytes_to_r", eigen(a, TRUE)), 100)
+  })
+
   test_that("every size of a GPU's kernels is accurate, and repeats its bits", {
     skip_if(card$get_id() < 0, "the host has one kernel for all orders")
     local_unguarded()

@@ -10,6 +10,13 @@ positive_definite <- function(n) {
   }
 }
 
+eigen_row <- function(n) {
+  bench_row(
+    paste0("eigen_", n), paste("`eigen`, symmetric, n =", n),
+    positive_definite(n), function(a) eigen(a, symmetric = TRUE), c(best = 2)
+  )
+}
+
 list(
   bench_row(
     "crossprod_thin", "`crossprod`, 4000000 x 64",
@@ -39,6 +46,10 @@ list(
   ),
   bench_row("svd", "`svd`, n = 4096", general(4096), function(a) svd(a), c(best = 5.5)),
   bench_row("svd_tall", "`svd`, 200000 x 1000", general(200000, 1000), \(a) svd(a), c(best = 2)),
+  eigen_row(500),
+  eigen_row(1000),
+  eigen_row(2000),
+  eigen_row(4000),
   bench_row(
     "eigen", "`eigen`, symmetric, n = 8192",
     positive_definite(8192), function(a) eigen(a, symmetric = TRUE), c(best = 1)

@@ -40,6 +40,7 @@ ROWS = [
     Row("qr_tall", general(1000000, 256), *each("qr")),
     Row("svd", general(4096, 4096), *each("svd", full_matrices=False)),
     Row("svd_tall", general(200000, 1000), *each("svd", full_matrices=False)),
+    *[Row(f"eigen_{n}", positive_definite(n), *each("eigh")) for n in (500, 1000, 2000, 4000)],
     Row("eigen", positive_definite(8192), *each("eigh")),
     Row("eigen_values", positive_definite(8192), *each("eigvalsh")),
     Row("eigen_top", positive_definite(8192), *each("eigh")),

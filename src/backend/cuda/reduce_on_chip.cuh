@@ -55,6 +55,8 @@ __device__ __forceinline__ void read_posts(const Post* board, int count, Word ma
   for (int r = 0; r < rows; ++r) {
     posts[r] = {mark, r * threads + int(threadIdx.x) < count ? mark ^ mark_bit : mark};
   }
+  // With few rows it measures quicker to wait for them in turn.
+  while (rows <= 2 && stale(posts[0])) posts[0] = read_post(board + threadIdx.x);
   for (bool waiting = true; waiting;) {
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
@@ -151,7 +153,6 @@ struct Worker {
           const double element = updated(r, c, v_c, p_c);
           cell(r, c) = element;
           sums[k] = fma(element, x[r], sums[k]);
-          if (row(r) == head) shared.head_row[c] = element;
         }
       }
       totals[group] = warp.sum_four(sums);
@@ -164,13 +165,28 @@ struct Worker {
       }
     }
     if (warp.lane == 0) shared.squares[thread / Warp::size] = squares;
+    if (thread == head % threads) share_row(head / threads);
     __syncthreads();
+  }
+
+  // Registers cannot be indexed. Volatile stores keep this one branch, and not a choice per
+  // element.
+  __device__ __forceinline__ void share_row(int wanted) const {
+    volatile double* to = shared.head_row;
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+      if (r != wanted) continue;
+#pragma unroll
+      for (int c = 0; c < held; ++c) to[c] = cells[c][r];
+    }
   }
 
   __device__ __forceinline__ void post(Post* board, int head, Word mark) const {
     if (thread >= cols || first + thread > head) return;
-    write_post(board + first + thread, {marked(sum_of<warps>(shared.products[thread]), mark),
-                                        marked(shared.head_row[thread], mark)});
+    const double element =
+        thread < held ? shared.head_row[thread] : spilled[(thread - held) * rows * threads + head];
+    write_post(board + first + thread,
+               {marked(sum_of<warps>(shared.products[thread]), mark), marked(element, mark)});
   }
 
   // By symmetry the posts hold a x and column `head` of a, and so give p = tau a v.
@@ -205,10 +221,10 @@ struct Worker {
   }
 
   __device__ __forceinline__ void record(const Householder& h, int head) const {
-    double* column = job.reflectors + forward(head) * job.reflectors_ld;
+    double* column = job.reflectors + forward(head) * job.reflectors_ld + forward(thread);
 #pragma unroll
     for (int r = 0; r < rows; ++r) {
-      if (row(r) < head) column[forward(row(r))] = v[r];
+      if (row(r) < head) column[-r * threads] = v[r];
     }
     if (thread != threads - 1) return;
     job.coupling[forward(head)] = h.beta;

@@ -11,12 +11,15 @@
 
 namespace fusemat::cuda::panel {
 
-constexpr int threads = 512;
+constexpr int threads = 256;
 constexpr int warps = threads / Warp::size;
 constexpr int width = Warp::size;  // A lane for each reflector.
-constexpr int lane_rows = 8;
+// A lane has this many loads in flight, which takes most of its registers.
+constexpr int lane_rows = 9;
+constexpr int lane_cols = 8;
 constexpr int most_chunk = lane_rows * Warp::size;
-constexpr int batch = 4;
+constexpr int line = 16;  // Strips and chunks start on cache lines.
+constexpr int most_blocks = 5 * Warp::size;
 
 struct Work {
   int start;          // The panel's first column.
@@ -34,10 +37,37 @@ struct Shared {
   double forms[2][warps];
 };
 
-// What a row contributes to the reflector's column of the updated matrix, and to its product with
-// x.
+// One lane's terms of a row's element in column `head`, and of its product with x.
 struct Row {
   double v, w, element, product;
+
+  // With the panel's updates.
+  __device__ __forceinline__ double updated_element(const Row& top) const {
+    return element - fma(v, top.w, w * top.v);
+  }
+  __device__ __forceinline__ double updated_product(double v_dot, double w_dot) const {
+    return product - fma(v, w_dot, w * v_dot);
+  }
+};
+
+// The four rows that a warp finishes at once. Lanes 8 k to 8 k + 7 hold the results of row k.
+struct Batch {
+  Row rows[4];
+  double x;
+};
+
+// What every row needs to know of the reflector.
+struct Step {
+  Row top;
+  double v_dot, w_dot;
+  Householder h;
+  double excess;  // w = p - excess v, for p = tau a v.
+  double head_w;
+};
+
+// One lane's parts of v' x and w' x for the next x: of its own reflector, and of the new one.
+struct Dots {
+  double v = 0, w = 0, new_v = 0, new_w = 0;
 };
 
 struct Worker {
@@ -59,53 +89,74 @@ struct Worker {
   }
   __device__ __forceinline__ double sum_over_blocks(const double* parts) const {
     double sum = 0;
-#pragma unroll 5
-    for (int b = warp.lane; b < blocks; b += Warp::size) sum += parts[b];
+#pragma unroll
+    for (int b = 0; b < most_blocks; b += Warp::size) {
+      sum += b + warp.lane < blocks ? parts[b + warp.lane] : 0;
+    }
     return sum;
   }
 
-  // Rows [top, bottom) of a square. Its columns' sums go on from earlier chunks unless `fresh`.
-  // Returns this thread's part of the quadratic form.
-  __device__ __forceinline__ double multiply_chunk(int top, int bottom, int left, int right,
+  // Rows [top, bottom) of a few columns, whose sums go on from earlier chunks unless `fresh`.
+  __device__ __forceinline__ void multiply_columns(int top, int bottom, int left, int right,
+                                                   const double (&x_rows)[lane_rows],
+                                                   double (&row_sums)[lane_rows],
                                                    double* column_sums, bool fresh) const {
+    // Lane 8 k + g owns column 4 g + k, which is where sum_four() leaves its sum.
+    const int group = warp.lane % 8;
+    const int own = left + 4 * group + warp.lane / 8;
+    const bool owns = group < lane_cols / 4 && own < right;
+    const double earlier = owns && !fresh ? column_sums[own] : 0;
+    const double own_x = owns ? x(own, right) : 0;
+    double cells[lane_cols][lane_rows];
+#pragma unroll
+    for (int c = 0; c < lane_cols; ++c) {
+      const double* from = job.a + min(left + c, right - 1) * job.ld + top + warp.lane;
+#pragma unroll
+      for (int r = 0; r < lane_rows; ++r) {
+        cells[c][r] = top + r * Warp::size + warp.lane < bottom ? __ldcg(from + r * Warp::size) : 0;
+      }
+    }
+    // Without this the compiler mixes the loads with their uses, and has few of them in flight.
+    __syncwarp();
+    double own_sum = 0;
+#pragma unroll
+    for (int g = 0; g < lane_cols / 4; ++g) {
+      double sums[4] = {};
+#pragma unroll
+      for (int k = 0; k < 4; ++k) {
+        const double x_column = __shfl_sync(whole_warp, own_x, 8 * k + g);
+#pragma unroll
+        for (int r = 0; r < lane_rows; ++r) {
+          sums[k] = fma(cells[4 * g + k][r], x_rows[r], sums[k]);
+          row_sums[r] = fma(cells[4 * g + k][r], x_column, row_sums[r]);
+        }
+      }
+      const double sum = warp.sum_four(sums);
+      if (g == group) own_sum = sum;
+    }
+    if (owns) column_sums[own] = earlier + own_sum;
+  }
+
+  // Rows [top, bottom) of a square. Returns this thread's part of the quadratic form.
+  __device__ __forceinline__ double multiply_chunk(int top, int bottom, int left, int right,
+                                                   double* column_sums, bool fresh,
+                                                   double& squares) const {
     double x_rows[lane_rows];
     double row_sums[lane_rows] = {};
 #pragma unroll
     for (int r = 0; r < lane_rows; ++r) x_rows[r] = x(top + r * Warp::size + warp.lane, bottom);
-    const int groups = (right - left + 3) / 4;
+    const int groups = (right - left + lane_cols - 1) / lane_cols;
+#pragma unroll 1
     for (int turn = warp_number; turn < groups; turn += warps) {
-      const int j = left + 4 * (done & 1 ? groups - 1 - turn : turn);
-      const int own = j + warp.lane / 8;
-      const bool writes = warp.lane % 8 == 0 && own < right;
-      const double earlier = writes && !fresh ? column_sums[own] : 0;
-      double cells[4][lane_rows];
-#pragma unroll
-      for (int c = 0; c < 4; ++c) {
-        const double* from = job.a + min(j + c, right - 1) * job.ld + top + warp.lane;
-#pragma unroll
-        for (int r = 0; r < lane_rows; ++r) {
-          cells[c][r] =
-              top + r * Warp::size + warp.lane < bottom ? __ldcg(from + r * Warp::size) : 0;
-        }
-      }
-      double sums[4] = {};
-#pragma unroll
-      for (int c = 0; c < 4; ++c) {
-        const double x_column = x(j + c, right);
-#pragma unroll
-        for (int r = 0; r < lane_rows; ++r) {
-          sums[c] = fma(cells[c][r], x_rows[r], sums[c]);
-          row_sums[r] = fma(cells[c][r], x_column, row_sums[r]);
-        }
-      }
-      const double sum = warp.sum_four(sums);
-      if (writes) column_sums[own] = earlier + sum;
+      multiply_columns(top, bottom, left + lane_cols * (done & 1 ? groups - 1 - turn : turn), right,
+                       x_rows, row_sums, column_sums, fresh);
     }
     double form = 0;
 #pragma unroll
     for (int r = 0; r < lane_rows; ++r) {
       shared.sums[warp_number][r * Warp::size + warp.lane] = row_sums[r];
       form = fma(row_sums[r], x_rows[r], form);
+      squares = fma(x_rows[r], x_rows[r], squares);
     }
     return form;
   }
@@ -124,21 +175,19 @@ struct Worker {
     const int left = work.start + across * work.strip;
     const int bottom = min(top + work.strip, job.order);
     const int chunks = (work.strip + most_chunk - 1) / most_chunk;
-    const int height = (work.strip / Warp::size + chunks - 1) / chunks * Warp::size;
+    const int height = (work.strip / line + chunks - 1) / chunks * line;
     for (int turn = 0; turn < chunks; ++turn) {
       const int from = top + height * (done & 1 ? chunks - 1 - turn : turn);
       const int to = min(from + height, bottom);
       if (turn > 0) __syncthreads();
       form += multiply_chunk(from, to, left, min(left + work.strip, job.order), products(down),
-                             turn == 0);
+                             turn == 0, squares);
       __syncthreads();
-      const int i = from + threadIdx.x;
-      if (down == across) {
-        squares = fma(x(i, to), x(i, to), squares);
-      } else if (i < to) {
-        products(across)[i] = sum_over_warps(threadIdx.x);
+      for (int i = from + threadIdx.x; i < to && down != across; i += threads) {
+        products(across)[i] = sum_over_warps(i - from);
       }
     }
+    if (down != across || warp_number > 0) squares = 0;
     if (down != across) form *= 2;
   }
 
@@ -168,78 +217,92 @@ struct Worker {
   }
 
   __device__ __forceinline__ double* factors(int i) const {
-    return work.factors + Index(i) * 3 * width + warp.lane;
+    return work.factors + Index(i) * 3 * width;
   }
-  // This lane's terms, before the panel's updates.
   __device__ __forceinline__ Row read_row(int i) const {
     const bool known = warp.lane < done;
-    return {known ? factors(i)[0] : 0, known ? factors(i)[width] : 0,
+    return {known ? factors(i)[warp.lane] : 0, known ? factors(i)[width + warp.lane] : 0,
             warp.lane == 0 ? job.a[i + head * job.ld] : 0,
             warp.lane < work.strips ? products(warp.lane)[i] : 0};
   }
-  __device__ __forceinline__ Row update_row(const Row& row, const Row& top, double v_dot,
-                                            double w_dot) const {
-    return {row.v, row.w, warp.sum(row.element - fma(row.v, top.w, row.w * top.v)),
-            warp.sum(row.product - fma(row.v, w_dot, row.w * v_dot))};
+  __device__ __forceinline__ Batch read_batch(int from) const {
+    Batch batch{};
+    if (from >= job.order) return batch;
+#pragma unroll
+    for (int k = 0; k < 4; ++k) batch.rows[k] = read_row(min(from + k, job.order - 1));
+    batch.x = x(from + warp.lane / 8, job.order);
+    return batch;
   }
 
-  // Writes row i of the reflector and of the next column, and returns its element of the next x.
-  __device__ __forceinline__ double record(int i, double v, double w, double next) const {
-    if (warp.lane == done) {
-      factors(i)[0] = factors(i)[2 * width] = v;
-      factors(i)[width] = w;
+  __device__ __forceinline__ Step find_step() const {
+    const double v_dot = warp.lane < done ? work.dots[warp.lane] : 0;
+    const double w_dot = warp.lane < done ? work.dots[width + warp.lane] : 0;
+    const Row top = read_row(head);
+    const double head_element = column[head];
+    const double sums = warp.sum_four({top.updated_element(top), top.updated_product(v_dot, w_dot),
+                                       sum_over_blocks(work.forms) - 2 * v_dot * w_dot,
+                                       sum_over_blocks(work.forms + blocks)});
+    const double element = __shfl_sync(whole_warp, sums, 0);
+    const double product = __shfl_sync(whole_warp, sums, 8);
+    const double form = __shfl_sync(whole_warp, sums, 16);
+    const Householder h(head_element, __shfl_sync(whole_warp, sums, 24));
+    const double excess =
+        h.tau * h.tau / 2 * fma(h.scale, fma(h.scale, form, 2 * product), element);
+    return {top, v_dot, w_dot, h, excess, h.tau * fma(h.scale, product, element) - excess};
+  }
+
+  // Writes these rows of the reflector and of the next column.
+  __device__ __forceinline__ void finish_batch(int from, const Batch& batch, const Step& step,
+                                               Dots& dots) const {
+    double elements[4], products[4];
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      elements[k] = batch.rows[k].updated_element(step.top);
+      products[k] = batch.rows[k].updated_product(step.v_dot, step.w_dot);
+    }
+    const double element = warp.sum_four(elements);
+    const double p = step.h.tau * fma(step.h.scale, warp.sum_four(products), element);
+    const int i = from + warp.lane / 8;
+    const double v = i == head ? 1 : step.h.scale * batch.x;
+    const double w = fma(-step.excess, v, p);
+    const double next = fma(-v, step.head_w, element) - w;
+    const double next_x = i > head + 1 && i < job.order ? next : 0;
+    __syncwarp();  // Every lane has read the column before one overwrites it.
+    if (warp.lane % 8 == 0 && i < job.order) {
+      factors(i)[done] = factors(i)[2 * width + done] = v;
+      factors(i)[width + done] = w;
       job.reflectors[i + head * job.reflectors_ld] = v;
       (i == head ? job.diagonal : work.column)[i] = next;
+      dots.new_v = fma(v, next_x, dots.new_v);
+      dots.new_w = fma(w, next_x, dots.new_w);
     }
-    return i > head + 1 ? next : 0;
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      const double row_x = __shfl_sync(whole_warp, next_x, 8 * k);
+      dots.v = fma(batch.rows[k].v, row_x, dots.v);
+      dots.w = fma(batch.rows[k].w, row_x, dots.w);
+    }
   }
 
   __device__ __forceinline__ void reflect() const {
-    const double v_dot = warp.lane < done ? work.dots[warp.lane] : 0;
-    const double w_dot = warp.lane < done ? work.dots[width + warp.lane] : 0;
-    const Row raw_top = read_row(head);
-    const double head_element = column[head];
-    const double form_part = sum_over_blocks(work.forms);
-    const double squares_part = sum_over_blocks(work.forms + blocks);
-    const double form = warp.sum(form_part - 2 * v_dot * w_dot);
-    const Row top = update_row(raw_top, raw_top, v_dot, w_dot);
-    const Householder h(head_element, warp.sum(squares_part));
-    // w = p - excess v, for p = tau a v.
-    const double excess =
-        h.tau * h.tau / 2 * fma(h.scale, fma(h.scale, form, 2 * top.product), top.element);
-    const double head_w = h.tau * fma(h.scale, top.product, top.element) - excess;
-    if (blockIdx.x == 0 && threadIdx.x == 0) {
-      job.coupling[head] = h.beta;
-      job.tau[head] = h.tau;
+    int from = head + 4 * (warp_number * blocks + blockIdx.x);
+    Batch batch = read_batch(from);
+    const Step step = find_step();
+    Dots dots;
+    for (; from < job.order; from += 4 * warps * blocks) {
+      const Batch next = read_batch(from + 4 * warps * blocks);
+      finish_batch(from, batch, step, dots);
+      batch = next;
+    }
+    if (blockIdx.x == gridDim.x - 1 && threadIdx.x == threads - 1) {
+      job.coupling[head] = step.h.beta;
+      job.tau[head] = step.h.tau;
       if (done == 0) job.diagonal[work.start] = column[work.start];
     }
-    double next_v_dot = 0;
-    double next_w_dot = 0;
-    for (int from = head + (blockIdx.x * warps + warp_number) * batch; from < job.order;
-         from += blocks * warps * batch) {
-      Row rows[batch];
-      double tail[batch];
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        rows[k] = read_row(min(from + k, job.order - 1));
-        tail[k] = x(from + k, job.order);
-      }
-#pragma unroll
-      for (int k = 0; k < batch; ++k) rows[k] = update_row(rows[k], top, v_dot, w_dot);
-      __syncwarp();  // Every lane has read the column before one overwrites it.
-#pragma unroll
-      for (int k = 0; k < batch; ++k) {
-        if (from + k >= job.order) break;
-        const Row& row = rows[k];
-        const double v = from + k == head ? 1 : h.scale * tail[k];
-        const double w = fma(-excess, v, h.tau * fma(h.scale, row.product, row.element));
-        const double next = record(from + k, v, w, fma(-v, head_w, row.element) - w);
-        next_v_dot = fma(warp.lane == done ? v : row.v, next, next_v_dot);
-        next_w_dot = fma(warp.lane == done ? w : row.w, next, next_w_dot);
-      }
-    }
-    shared.sums[warp_number][warp.lane] = next_v_dot;
-    shared.sums[warp_number][width + warp.lane] = next_w_dot;
+    const double new_v = warp.sum(dots.new_v);
+    const double new_w = warp.sum(dots.new_w);
+    shared.sums[warp_number][warp.lane] = warp.lane == done ? new_v : dots.v;
+    shared.sums[warp_number][width + warp.lane] = warp.lane == done ? new_w : dots.w;
     __syncthreads();
     if (threadIdx.x < 2 * width) {
       work.dot_parts[threadIdx.x * blocks + blockIdx.x] = sum_over_warps(threadIdx.x);

@@ -94,8 +94,9 @@ class CudaTridiagonal final : public Tridiagonal {
   int reduce_panels(Reducing job) const {
     constexpr int width = panel::width;
     const Index n = job.order;
+    const int blocks = std::min(processors_, panel::most_blocks);
     int strips = 1;
-    while (strips < Warp::size && (strips + 1) * (strips + 2) / 2 <= processors_) ++strips;
+    while ((strips + 1) * (strips + 2) / 2 <= blocks) ++strips;
     std::vector<Buffer> buffers;
     const auto doubles = [&](Index count) {
       return buffers.emplace_back(context_.scratch(count * sizeof(double))).data<double>();
@@ -106,15 +107,15 @@ class CudaTridiagonal final : public Tridiagonal {
                      doubles(3 * width * n),
                      doubles(n),
                      doubles(strips * n),
-                     doubles(2 * processors_),
-                     doubles(2 * width * processors_),
+                     doubles(2 * blocks),
+                     doubles(2 * width * blocks),
                      doubles(2 * width)};
     while (n - work.start > stages_.back().capacity) {
-      work.strip = static_cast<int>(divide_up(n - work.start, strips * Warp::size)) * Warp::size;
+      work.strip =
+          static_cast<int>(divide_up(n - work.start, Index(strips) * panel::line)) * panel::line;
       work.strips = static_cast<int>(divide_up(n - work.start, work.strip));
       void* arguments[] = {&job, &work};
-      launch(reinterpret_cast<const void*>(panel::kernel), processors_, panel::threads, arguments,
-             0);
+      launch(reinterpret_cast<const void*>(panel::kernel), blocks, panel::threads, arguments, 0);
       work.start += width;
       const Index rest = n - work.start;
       const double* factors = work.factors + Index(3) * width * work.start;
