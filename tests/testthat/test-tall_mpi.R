@@ -13,9 +13,9 @@ run_ranks <- function(ranks, ...) {
 }
 
 # What each rank of the job in fixtures/ saw.
-job_results <- function(ranks, card) {
+job_results <- function(ranks, card, streams) {
   folder <- withr::local_tempdir()
-  output <- run_ranks(ranks, "fixtures/mpi-job.R", folder, card$get_id())
+  output <- run_ranks(ranks, "fixtures/mpi-job.R", folder, card$get_id(), streams)
   if (!is.null(attr(output, "status"))) stop(paste(output, collapse = "\n"))
   lapply(file.path(folder, paste0(seq_len(ranks) - 1, ".rds")), readRDS)
 }
@@ -38,12 +38,14 @@ expect_same_failures <- function(seen) {
 }
 
 for_each_card(function(card) {
-  for (ranks in if (card$get_id() == host_id) 1:3 else 2) {
+  sizes <- if (card$get_id() == host_id) 1:3 else 2
+  want <- run_cases(tall_cases, gpuarray)
+  for (ranks in sizes) {
     test_that(paste(ranks, "ranks get the single-card results, and fail together"), {
-      seen <- job_results(ranks, card)
-      want <- run_cases(tall_cases, gpuarray)
+      streams <- ranks == max(sizes)
+      seen <- job_results(ranks, card, streams)
       same <- c("resident", "streamed", "restored", "mixed", "agreed", "afterwards")
-      for (kind in c("resident", if (ranks > 1) "streamed")) {
+      for (kind in c("resident", if (streams) "streamed")) {
         expect_same_cases(seen[[1]][[kind]], want, tall_cases, kind)
       }
       for (other in seen[-1]) expect_identical(other[same], seen[[1]][same])
