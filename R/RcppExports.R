@@ -325,6 +325,10 @@ cpp_cumulate <- function(x, rows, cols, reducer) {
     .Call(`_fusemat_cpp_cumulate`, x, rows, cols, reducer)
 }
 
+cpp_summary <- function(name, x, na_rm) {
+    .Call(`_fusemat_cpp_summary`, name, x, na_rm)
+}
+
 cpp_open_scope <- function() {
     invisible(.Call(`_fusemat_cpp_open_scope`))
 }
@@ -499,5 +503,13 @@ cpp_succeed <- function(owner, current, successor) {
 
 cpp_beside <- function(x, other) {
     .Call(`_fusemat_cpp_beside`, x, other)
+}
+
+cpp_all_operands <- function(list) {
+    .Call(`_fusemat_cpp_all_operands`, list)
+}
+
+cpp_any_in_blocks <- function(list) {
+    .Call(`_fusemat_cpp_any_in_blocks`, list)
 }
 

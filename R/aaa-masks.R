@@ -1,27 +1,12 @@
 # Masks for functions of base R that take card objects in any argument. This file sorts early
 # because the others call mask() while the package is built.
 
-# Tall values count. Forces its arguments. No variable holds one, since it may be the empty symbol.
-any_on_card <- function(...) {
-  arguments <- list(...)
-  for (i in seq_along(arguments)) {
-    if (is.object(arguments[[i]]) && is_in_blocks(arguments[[i]])) {
-      return(TRUE)
-    }
-  }
-  FALSE
-}
+# Tall values count. Forces its arguments.
+any_on_card <- function(...) .Call(`_fusemat_cpp_any_in_blocks`, list(...))
 
 any_tall <- function(...) any(vapply(list(...), is_tall, NA))
 
-all_operands <- function(...) {
-  for (x in list(...)) {
-    if (!cpp_is_operand(x)) {
-      return(FALSE)
-    }
-  }
-  TRUE
-}
+all_operands <- function(...) .Call(`_fusemat_cpp_all_operands`, list(...))
 
 # A function with the arguments of `original`, which is written `package::name`. It runs `on_card`
 # if any argument named in `data` is on a card and they all could be, and else calls `original`.
@@ -67,7 +52,7 @@ forwarding_call <- function(original, names) {
 # map(), except that an empty result has attributes only if the first operand is empty, as with
 # R's mathematical functions.
 map_numbers <- function(operation, x, ...) {
-  result <- cpp_map(operation, list(x, ...), TRUE)
+  result <- .Call(`_fusemat_cpp_map`, operation, list(x, ...), TRUE)
   if (length(result) == 0 && length(x) > 0) shaped(result) else result
 }
 

@@ -31,7 +31,7 @@
 NULL
 
 matrix_product <- function(x, y) {
-  value <- cpp_product(x, y, FALSE, FALSE, 1)
+  value <- .Call(`_fusemat_cpp_product`, x, y, FALSE, FALSE, 1)
   if (is.null(value)) redispatch(`%*%`, "`%*%` with this operand", x, y) else value
 }
 

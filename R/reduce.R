@@ -18,7 +18,7 @@ NULL
 #' @rdname reductions
 #' @export
 Summary.gpuarray <- function(..., na.rm = FALSE) {
-  value <- if (.Generic == "sum" && ...length() == 1) cpp_sum(..1, na.rm)
+  value <- if (...length() == 1) .Call(`_fusemat_cpp_summary`, .Generic, ..1, na.rm)
   if (is.null(value)) summarise_parts(.Generic, list(...), na.rm) else value
 }
 

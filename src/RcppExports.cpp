@@ -951,6 +951,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_summary
+SEXP cpp_summary(const std::string& name, SEXP x, SEXP na_rm);
+RcppExport SEXP _fusemat_cpp_summary(SEXP nameSEXP, SEXP xSEXP, SEXP na_rmSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type name(nameSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type na_rm(na_rmSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_summary(name, x, na_rm));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_open_scope
 void cpp_open_scope();
 RcppExport SEXP _fusemat_cpp_open_scope() {
@@ -1448,6 +1460,26 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_all_operands
+bool cpp_all_operands(SEXP list);
+RcppExport SEXP _fusemat_cpp_all_operands(SEXP listSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type list(listSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_all_operands(list));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_any_in_blocks
+bool cpp_any_in_blocks(SEXP list);
+RcppExport SEXP _fusemat_cpp_any_in_blocks(SEXP listSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type list(listSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_any_in_blocks(list));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_shut_down", (DL_FUNC) &_fusemat_cpp_shut_down, 0},
@@ -1531,6 +1563,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_sum", (DL_FUNC) &_fusemat_cpp_sum, 2},
     {"_fusemat_cpp_reduce_margin", (DL_FUNC) &_fusemat_cpp_reduce_margin, 7},
     {"_fusemat_cpp_cumulate", (DL_FUNC) &_fusemat_cpp_cumulate, 4},
+    {"_fusemat_cpp_summary", (DL_FUNC) &_fusemat_cpp_summary, 3},
     {"_fusemat_cpp_open_scope", (DL_FUNC) &_fusemat_cpp_open_scope, 0},
     {"_fusemat_cpp_sweep_scope", (DL_FUNC) &_fusemat_cpp_sweep_scope, 1},
     {"_fusemat_cpp_close_scope", (DL_FUNC) &_fusemat_cpp_close_scope, 0},
@@ -1575,6 +1608,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_write_window", (DL_FUNC) &_fusemat_cpp_write_window, 3},
     {"_fusemat_cpp_succeed", (DL_FUNC) &_fusemat_cpp_succeed, 3},
     {"_fusemat_cpp_beside", (DL_FUNC) &_fusemat_cpp_beside, 2},
+    {"_fusemat_cpp_all_operands", (DL_FUNC) &_fusemat_cpp_all_operands, 1},
+    {"_fusemat_cpp_any_in_blocks", (DL_FUNC) &_fusemat_cpp_any_in_blocks, 1},
     {NULL, NULL, 0}
 };
 

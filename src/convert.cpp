@@ -160,9 +160,15 @@ DType type_named(const std::string& name) {
 }
 
 Reducer reducer_named(const std::string& name) {
-  constexpr const char* names[] = {"sum", "mean", "prod", "min", "max", "which.min", "which.max"};
-  for (const char* const& known : names) {
-    if (name == known) return static_cast<Reducer>(&known - names);
+  constexpr std::pair<const char*, Reducer> reducers[] = {{"sum", Reducer::sum},
+                                                          {"mean", Reducer::mean},
+                                                          {"prod", Reducer::prod},
+                                                          {"min", Reducer::min},
+                                                          {"max", Reducer::max},
+                                                          {"which.min", Reducer::which_min},
+                                                          {"which.max", Reducer::which_max}};
+  for (const auto& [known, reducer] : reducers) {
+    if (name == known) return reducer;
   }
   fail(Error::argument, "there is no reduction \"", name, "\"");
 }

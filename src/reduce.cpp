@@ -36,3 +36,17 @@ SEXP cpp_reduce_margin(SEXP x, double rows, double cols, int margin, const std::
 SEXP cpp_cumulate(SEXP x, double rows, double cols, const std::string& reducer) {
   return to_vector(cumulate_columns(as_matrix(as_array(x), rows, cols), reducer_named(reducer)));
 }
+
+// The commonest members of the Summary group in one call. NULL for the others, and where an empty
+// extreme may need a warning.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_summary(const std::string& name, SEXP x, SEXP na_rm) {
+  if (name == "sum") return cpp_sum(x, na_rm);
+  x = unwrap(x);
+  const bool keeps_na =
+      TYPEOF(na_rm) == LGLSXP && XLENGTH(na_rm) == 1 && LOGICAL_ELT(na_rm, 0) == FALSE;
+  if ((name != "min" && name != "max") || !is_operand(x) || XLENGTH(x) == 0 || !keeps_na)
+    return R_NilValue;
+  const double value = reduce_to_scalar(as_array(x), reducer_named(name));
+  return TYPEOF(x) == REALSXP ? Rf_ScalarReal(value) : Rf_ScalarInteger(convert<int>(value));
+}

@@ -134,3 +134,27 @@ SEXP cpp_beside(SEXP x, SEXP other) {
   const bool resident = find_altrep(unwrap(other)) != nullptr;
   return with_attributes_of(unwrap(x), resident ? as_arrays({x, other})[0] : as_array(x));
 }
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_all_operands(SEXP list) {
+  for (R_xlen_t i = 0; i < XLENGTH(list); ++i) {
+    if (!is_operand(unwrap(VECTOR_ELT(list, i)))) return false;
+  }
+  return true;
+}
+
+// Whether an element of the list is a card object or a tall value.
+// [[Rcpp::export(rng = false)]]
+bool cpp_any_in_blocks(SEXP list) {
+  for (R_xlen_t i = 0; i < XLENGTH(list); ++i) {
+    SEXP x = VECTOR_ELT(list, i);
+    if (Rf_isObject(x) == FALSE) continue;
+    SEXP classes = Rf_getAttrib(x, R_ClassSymbol);
+    for (R_xlen_t k = 0; k < Rf_xlength(classes); ++k) {
+      const std::string_view name = CHAR(STRING_ELT(classes, k));
+      if (name == "gpuarray" || name == "gpumat" || name == "gpuvec") return true;
+      if (name == "gputall" && TYPEOF(x) == S4SXP) return true;
+    }
+  }
+  return false;
+}

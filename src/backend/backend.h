@@ -59,6 +59,11 @@ class Blas {
                     const View& c) = 0;
   // Whether syrk beats general products for this factor.
   virtual bool syrk_is_quick(const Factor& a) const = 0;
+  // The lower triangle of c = alpha a diag(weights) a', if the card has a quick way. Else false.
+  virtual bool weighted_syrk(double /*alpha*/, const Factor& /*a*/, const View& /*weights*/,
+                             const View& /*c*/) {
+    return false;
+  }
   // Copies the given triangle of a square matrix onto the other one.
   virtual void mirror(Triangle source, const View& a) = 0;
 

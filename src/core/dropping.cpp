@@ -44,9 +44,8 @@ void each_node(Node& node, Index visit, const Visit& action) {
 Array stored_for_now(const Array& x) {
   Node& node = *x.node();
   if (!node.is_derived()) return x;
-  const Footprint footprint = measure(node);
-  const Index variety = -footprint.operations;
-  if (footprint.bytes > 2 * node.bytes() || !is_likely_temporary(node, variety)) return x;
+  const Index variety = -(static_cast<Index>(node.kind) << 8 | static_cast<Index>(node.op));
+  if (!is_likely_temporary(node, variety) || measure(node).bytes > 2 * node.bytes()) return x;
   if (node.evaluations == 0) return writable_copy(x).finish();
   regret(node, variety);
   return x;

@@ -27,6 +27,17 @@ Array midway(const Array& low, const Array& high) {
   return select(apply(Op::IsFinite, {total}), total * 0.5, low * 0.5 + high * 0.5);
 }
 
+// The columns' variances in one pass, about the means of a sample of rows. Empty if that failed.
+std::optional<Array> one_pass_variances(const Array& x) {
+  const Index sampled = std::clamp<Index>(x.rows() / 16, 1, 1024);
+  const Array sample = window(x, {{sampled, x.cols()}, {0, x.rows() / sampled, x.rows()}});
+  const Array guess = reduce(sample, Sink::each_column, {Reducer::mean, false}, DType::float64);
+  const Array squares = reduce(x - repeat_as_rows(guess, x.rows()), Sink::each_column,
+                               {Reducer::squares, false}, DType::float64);
+  if (!is_finite(reduce_to_scalar(squares, Reducer::max))) return std::nullopt;
+  return squares / number(x, static_cast<double>(x.rows() - 1));
+}
+
 }  // namespace
 
 Array elements_at(const Array& x, const Array& places) {
@@ -69,6 +80,11 @@ Slices::Sorted Slices::sort(const Array& x) const {
 }
 
 Array variances(const Array& x, const Slices& slices, bool na_rm, std::optional<Array> center) {
+  const bool long_on_gpu = !x.card().properties().is_host() && x.size() >= 2 * worth_a_wait;
+  if (!center && !na_rm && slices.are_columns() && slices.fit(x).rows() > 1 && x.size() > 0 &&
+      take_path("one_pass_variance", long_on_gpu && slices.fit(x).rows() >= 64)) {
+    if (auto quick = one_pass_variances(slices.fit(x))) return *quick;
+  }
   const Array unknown = number(x, na<double>());
   if (!center) {
     // A NaN gives NA, as in base R. The centre comes first below so that its NA prevails.

@@ -46,33 +46,41 @@ void multiply_bands(Card& card, const Product& product, Index band, const Multip
   }
 }
 
-// alpha x (w x'), where w weighs the rows of x'. Only one triangle is computed, and the weighted
-// factor exists only a piece at a time.
-Array weighted_gram(const Array& x, const WeightedRows& y, double alpha) {
-  Card& card = x.card();
+// The lower triangle of c = alpha a y, where the weighted factor exists only a piece at a time.
+void multiply_pieces(Card& card, double alpha, const Factor& a, const WeightedRows& y,
+                     const View& c) {
   const bool host = card.properties().is_host();
-  const Index order = x.rows();
+  const Index order = c.rows;
   const Index piece_size = take_path("short_pieces", false) ? 1 : host ? 1 << 20 : 1 << 24;
-  const Index pieces = divide_up(x.cols(), std::max(piece_size / order, 4 * order));
-  const Index length = round_up(divide_up(x.cols(), pieces), 64);  // Keeps the columns aligned.
+  const Index pieces = divide_up(a.cols(), std::max(piece_size / order, 4 * order));
+  const Index length = round_up(divide_up(a.cols(), pieces), 64);  // Keeps the columns aligned.
   const Index band =
       std::max(host ? band_width / 2 : band_width, order / 8 / band_width * band_width);
-  const ScaledFactor a = as_factor(x);
-  Dense result(card, x.type(), {order, order});
-  for (Index first = 0; first < x.cols(); first += length) {
-    const Shape shape{std::min(length, x.cols() - first), order};
+  for (Index first = 0; first < a.cols(); first += length) {
+    const Shape shape{std::min(length, a.cols() - first), order};
     const Dense piece = writable_copy(
         apply(y.op, {block(y.rows, first, 0, shape), block(y.weights, first, 0, shape)}));
-    multiply_bands(card,
-                   {alpha * a.scale,
-                    a.factor.block(0, first, order, shape.rows),
-                    {piece.view()},
-                    first > 0 ? 1.0 : 0.0,
-                    result.view(),
-                    Triangle::lower},
-                   band, multiply);
+    const Factor left = a.block(0, first, order, shape.rows);
+    const double beta = first > 0 ? 1 : 0;
+    multiply_bands(card, {alpha, left, {piece.view()}, beta, c, Triangle::lower}, band, multiply);
   }
-  card.backend().blas().mirror(Triangle::lower, result.view());
+}
+
+// alpha x (w x'), where w weighs the rows of x'. Only one triangle is computed.
+Array weighted_gram(const Array& x, const WeightedRows& y, double alpha) {
+  Card& card = x.card();
+  Blas& blas = card.backend().blas();
+  const ScaledFactor a = as_factor(x);
+  const Array weights = block(y.weights, 0, 0, {x.cols(), 1});
+  Dense result(card, x.type(), {x.rows(), x.rows()});
+  card.last_product = {0, "one triangle of a weighted product"};
+  if (y.op == Op::Multiply && a.scale == 1 &&
+      blas.weighted_syrk(alpha, a.factor, weights.view(), result.view())) {
+    ++card.backend().counters.kernels;
+  } else {
+    multiply_pieces(card, alpha * a.scale, a.factor, y, result.view());
+  }
+  blas.mirror(Triangle::lower, result.view());
   return std::move(result).finish();
 }
 

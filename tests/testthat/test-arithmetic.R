@@ -13,6 +13,21 @@ pairs_of <- function(x, y, operator) {
 }
 
 for_each_card(function(card) {
+  test_that("whole powers of a power of two are exact", {
+    for (base in c(2, 0.5, 16)) expect_like_base(function(k) base^k, as.double(-1100:1100))
+  })
+
+  test_that("exp() is within a unit in the last place over its whole range", {
+    x <- c(runif(2e5, -760, 720), rnorm(2e5), -746:710, 1e-300, -1e300, 1e300, Inf, -Inf)
+    want <- exp(x)
+    for (compiled in c(FALSE, TRUE)) {
+      local_paths(compile = compiled)
+      got <- back(exp(gpuarray(x) * 1))
+      expect_true(all(got == want | abs(got - want) <= pmax(want * 2^-52, 5e-324)))
+      expect_identical(back(exp(gpuarray(c(0, 1)))), exp(c(0, 1)))
+    }
+  })
+
   test_that("binary operators give base R's values, types and warnings", {
     for (operator in operators) {
       for (x in awkward) {

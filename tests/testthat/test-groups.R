@@ -7,6 +7,17 @@ for_each_card(function(card) {
   )
   labels <- list(c("b", "a", "b", "c", "a", "a"), factor(c(3, 1, 3, NA, 1, 1), 4:1))
 
+  test_that("sums of many columns by a few groups keep NA and infinite terms in their place", {
+    for (groups in c(1, 5, 128)) {
+      m <- matrix(sample(-99:99, 9001 * 7, TRUE) / 8, 9001)
+      g <- sample(groups, 9001, TRUE)
+      expect_like_base(rowsum, m, g)
+      m[cbind(c(3, 5000, 9001), c(1, 6, 7))] <- c(NA, Inf, NaN)
+      expect_like_base(rowsum, m, g)
+      expect_like_base(function(x, g) rowsum(x, g, na.rm = TRUE), m, g)
+    }
+  })
+
   test_that("tabulate matches base R", {
     bins <- list(c(2L, 5L, 2L, NA, 0L, -1L), c(1.5, 2.9), 0L[0], TRUE, sample(300, 9000, TRUE))
     expect_all_like_base(tabulate, bins)

@@ -3,6 +3,23 @@ skip_if_not_installed("matrixStats")
 for_each_card(function(card) {
   numeric_matrices <- function() c(sample_matrices(), list(matrix(0L, 0, 2)))
 
+  test_that("variances in one pass are as good as in two, or give way to them", {
+    local_paths(one_pass_variance = TRUE)
+    rows <- 20000
+    m <- cbind(rnorm(rows), rnorm(rows, 1e9), sort(rlnorm(rows, 0, 3)), 0.1, rcauchy(rows))
+    want <- apply(m, 2, function(v) stats::var(v - v[rows / 2]))
+    x <- gpuarray(m)
+    expect_lt(max(abs(back(colVars(x)) - want) / pmax(want, 1e-300)), 1e-14)
+    one_pass <- growth(card, "kernels", back(colVars(x)))
+    # The sample takes every nineteenth row, and here sees nothing but outliers.
+    misled <- replace(rnorm(rows), seq(1, rows, 19), 1e8)
+    for (odd in list(misled, c(NA, m[-1, 1]), c(m[-1, 1], Inf), m[, 1] * 1e160)) {
+      expect_close(var(gpuarray(odd)), stats::var(odd), 1e-14)
+    }
+    expect_gt(growth(card, "kernels", back(colVars(gpuarray(cbind(m, misled))))), one_pass)
+    expect_like_base(sd, sample(100L, 500, TRUE), tolerance = 1e-14)
+  })
+
   test_that("row and column statistics match matrixStats", {
     statistics <- c("Vars", "Sds", "Mins", "Maxs", "Ranges", "Medians")
     for (name in outer(c("row", "col"), statistics, paste0)) {

@@ -1,4 +1,15 @@
 for_each_card(function(card) {
+  test_that("tall cross-products are right at every edge of their tiles", {
+    local_paths(weighted_gram = TRUE)
+    for (shape in list(c(4100, 49), c(4097, 129), c(5003, 290))) {
+      m <- matrix(sample(-9:9, prod(shape), TRUE) / 4, shape[1])
+      w <- sample(-5:5, shape[1], TRUE) / 2
+      expect_like_base(function(x) crossprod(x[-1, -1]), m)
+      expect_like_base(function(x, w) crossprod(x, w * x), m, w)
+      expect_like_base(function(x, w) crossprod(2 * x[-1, ], w[-1] * (2 * x[-1, ])), m, w)
+    }
+  })
+
   test_that("a product with row weights is one triangle, and never stores the weighted factor", {
     forms <- list(
       function(x, w) crossprod(x, w * x), function(x, w) t(x) %*% (x / w),

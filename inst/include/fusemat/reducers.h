@@ -8,12 +8,15 @@
 
 namespace fusemat {
 
-enum class Reducer : unsigned char { sum, mean, prod, min, max, which_min, which_max };
+// `squares` is the sum of squares about the mean, of terms that are roughly centred already. It is
+// NaN if they were too far off for that to be accurate, or if one is not finite.
+enum class Reducer : unsigned char { sum, mean, prod, squares, min, max, which_min, which_max };
 
 struct Accumulator {
   double value;
   double error;  // Sums: what rounding has dropped from `value`.
   double aside;  // Missing terms; for sums also huge ones, scaled down so they cannot overflow.
+                 // For squares, the total of the terms.
   Index count;   // Sums: terms removed as NA. Products: a power of two. which_*: the position.
 };
 
@@ -40,7 +43,7 @@ struct Reduction {
   }
 
   FUSEMAT_INLINE Accumulator start() const {
-    if (sums()) return {0, 0, 0, 0};
+    if (sums() || reducer == Reducer::squares) return {0, 0, 0, 0};
     if (reducer == Reducer::prod) return {1, 0, 0, 0};
     return {minimises() ? infinity() : -infinity(), 0, 0, nowhere};
   }
@@ -49,6 +52,9 @@ struct Reduction {
   FUSEMAT_INLINE void add(Accumulator& total, double x, Index position) const {
     if (sums() && fabs(x) < huge_term) {
       add_exactly(total.value, total.error, x);
+    } else if (reducer == Reducer::squares) {
+      add_exactly(total.value, total.error, x * x);
+      total.aside += x;
     } else if (is_missing(x)) {
       if (!na_rm) set_aside(total, x);
       if (na_rm && sums()) ++total.count;
@@ -73,7 +79,7 @@ struct Reduction {
 
   FUSEMAT_INLINE void merge(Accumulator& total, const Accumulator& part) const {
     if (part.aside != 0) set_aside(total, part.aside);
-    if (sums()) {
+    if (sums() || reducer == Reducer::squares) {
       add_exactly(total.value, total.error, part.value);
       total.error += part.error;
       total.count += part.count;
@@ -98,6 +104,10 @@ struct Reduction {
       return ldexp(total.value, static_cast<int>(power > beyond    ? beyond
                                                  : power < -beyond ? -beyond
                                                                    : power));
+    }
+    if (reducer == Reducer::squares) {
+      const double drift = total.aside * (total.aside / static_cast<double>(terms));
+      return drift <= total.value * 0.9375 ? total.value - drift + total.error : not_a_number();
     }
     if (!sums()) return total.value;
     if (reducer == Reducer::sum) return total.aside * huge_scale + (total.value + total.error);

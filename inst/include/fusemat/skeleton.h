@@ -97,8 +97,12 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
   const bool across = mode.across;
   const int height = 1 << mode.shift;
   const int width = block_threads >> mode.shift;
-  const int step = across ? width : height;
-  const Index end = across ? right : bottom;
+  const int step_bits = across ? block_bits - mode.shift : mode.shift;
+  const int step = 1 << step_bits;
+  const Index start = across ? col : row;
+  const auto count = static_cast<int>(((across ? right : bottom) - start + step - 1) >> step_bits);
+  // A reduction's last group steps back over cells that it has had, since one at a time is slow.
+  const bool steps_back = mode.sink != Sink::store && count >= unroll;
   for (Index line = across ? row : col; line < (across ? bottom : right);
        line += across ? height : width) {
     const auto load = [&](Index at) {
@@ -107,17 +111,12 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
     const auto finish = [&](Index at, Word value) {
       visit(across ? line : at, across ? at : line, value);
     };
-    Index at = across ? col : row;
+    int done = 0;
     if constexpr (unroll > 1) {
-      // A reduction's last group steps back over cells that it has had, since one at a time is
-      // slow.
-      const bool steps_back = mode.sink != Sink::store && at + (unroll - 1) * step < end;
-      const Index last =
-          steps_back ? end - 1 - ((end - 1 - at) & (step - 1)) - (unroll - 1) * step : end;
 #pragma unroll 1
-      for (; at + (steps_back ? 0 : (unroll - 1) * step) < end; at += unroll * step) {
-        const int had = at > last ? static_cast<int>(at - last) / step : 0;
-        at -= had * step;
+      for (; done < (steps_back ? count : count - (unroll - 1)); done += unroll) {
+        const int had = mode.sink != Sink::store ? max(0, done + unroll - count) : 0;
+        const Index at = start + Index(done - had) * step;
         typename Evaluator::Inputs inputs[unroll];
 #pragma unroll
         for (int k = 0; k < unroll; ++k) inputs[k] = load(at + k * step);
@@ -134,7 +133,8 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
       }
     }
 #pragma unroll 1
-    for (; at < end; at += step) finish(at, Evaluator::compute(launch.program, load(at), flags));
+    for (Index at = start + Index(done) * step; done < count; ++done, at += step)
+      finish(at, Evaluator::compute(launch.program, load(at), flags));
   }
 }
 

@@ -29,8 +29,16 @@ bool has_place(const Instruction& step) {
   return step.opcode == op_load || step.opcode == op_position;
 }
 
-// The usual block shape is written into the code too, which makes a thread's steps constants.
-bool full_height(const Launch& launch) { return launch.tiling.shift == block_bits; }
+// The block shapes of long columns are written into the code too, which makes a thread's steps
+// constants. -1 for the others.
+int fixed_shift(const Launch& launch) {
+  const int shift = launch.tiling.shift;
+  return shift == block_bits || (launch.program.sink == Sink::each_row && shift == 6) ? shift : -1;
+}
+
+bool reduces_few(const Program& program) {
+  return program.sink != Sink::store && program.reduced_count() < 8;
+}
 
 const char* c_type(DType type) { return is_real(type) ? name_of(type) : "int"; }
 
@@ -44,7 +52,8 @@ Tuning tuning_for(const Launch& launch) {
   const Program& program = launch.program;
   int bytes = 0;
   int streamed = 0;  // Of those, the ones that no other row or column reads.
-  bool flat = full_height(launch) && (program.sink == Sink::store || program.reduction.sums());
+  bool flat = fixed_shift(launch) == block_bits &&
+              (program.sink == Sink::store || program.reduction.sums());
   for (int i = 0; i < program.length; ++i) {
     const Instruction& step = program.code[i];
     if (!has_place(step)) continue;
@@ -62,7 +71,7 @@ Tuning tuning_for(const Launch& launch) {
   if (flat && bytes == 16 && cost < 2 * ops::transcendental) return {2, 8};
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
   const bool narrow = bytes <= 8 || (bytes <= 16 && streamed > 0 && streamed <= 8);
-  return {long_run && narrow && cost < ops::transcendental ? 8 : 4, 1};
+  return {long_run && narrow && !reduces_few(program) && cost < ops::transcendental ? 8 : 4, 1};
 }
 
 // The statements that compute a cell. With `hurried` they leave out the rules for NA wherever NaN
@@ -114,7 +123,10 @@ class Statements {
       value.shared &= argument.shared;
       arguments += (k > 0 ? ", " : "") + argument.name;
     }
-    return call_of(step, value.unexamined) + arguments + ")";
+    std::string call = call_of(step, value.unexamined) + arguments + ")";
+    if (step.opcode == opcode_of(Op::Exp) && step.type == DType::float64)
+      value.unexamined = false;  // It doubts NaN.
+    return call;
   }
 
   std::string call_of(const Instruction& step, bool bare) {
@@ -123,10 +135,13 @@ class Statements {
     }
     const Op op = op_of(step);
     if (!bare) return text("ops::evaluate<ops::", info(op).functor, ">(flags, ");
-    const bool by_shared =
-        op == Op::Divide && step.type == DType::float64 && slots_[step.arguments[1]].shared;
-    saved_ += by_shared ? 2 : 1;
-    return text("ops::", info(op).functor, by_shared ? "::by_shared(doubt, " : "::apply(");
+    const char* quicker = step.type != DType::float64 ? nullptr
+                          : op == Op::Exp             ? "::unbranched(doubt, "
+                          : op == Op::Divide && slots_[step.arguments[1]].shared
+                              ? "::by_shared(doubt, "
+                              : nullptr;
+    saved_ += quicker != nullptr ? 2 : 1;
+    return text("ops::", info(op).functor, quicker != nullptr ? quicker : "::apply(");
   }
 
   void examine(Value& value) {
@@ -158,7 +173,8 @@ std::string signature_of(const Launch& launch) {
                         static_cast<char>(program.reduction.reducer),
                         static_cast<char>(program.reduction.na_rm),
                         static_cast<char>(launch.tiling.across),
-                        static_cast<char>(full_height(launch)),
+                        static_cast<char>(fixed_shift(launch)),
+                        static_cast<char>(reduces_few(program)),
                         pattern_of(program.output_strides)};
   signature.append(reinterpret_cast<const char*>(program.code),
                    program.length * sizeof(Instruction));
@@ -197,8 +213,8 @@ std::string source_of(const Launch& launch) {
       "  FUSEMAT_INLINE static Mode mode(const Launch& launch) {\n", "    return {DType(",
       static_cast<int>(program.value_type()), "), Sink(", static_cast<int>(program.sink),
       "), {Reducer(", static_cast<int>(program.reduction.reducer), "), ", program.reduction.na_rm,
-      "}, ", launch.tiling.across, ", ", full_height(launch) ? "block_bits" : "launch.tiling.shift",
-      "};\n  }\n",
+      "}, ", launch.tiling.across, ", ",
+      fixed_shift(launch) >= 0 ? text(fixed_shift(launch)) : "launch.tiling.shift", "};\n  }\n",
       "  FUSEMAT_INLINE static Inputs load(const Program& p, Index row, Index col) {\n",
       "    Inputs in;\n", loads.str(), "    return in;\n  }\n",
       "  FUSEMAT_INLINE static Word compute(const Program& p, const Inputs& in, Flags& flags) {\n",

@@ -98,14 +98,93 @@ struct Number {
 
 constexpr int table_size = 128;
 
+constexpr int sum_columns = 4;
+using SumTables = double2[block_threads / warp][sum_columns][table_size];
+constexpr Index unfinished = -1;
+
+// The lane's entry in a table, and how many lanes before it want the same one. -1 if it wants none.
+struct Turn {
+  int entry, wait, rivals;
+
+  __device__ Turn(int number, int groups) {
+    const int lane = threadIdx.x % warp;
+    const bool wanted = number >= 1 && number <= groups;
+    entry = wanted ? number - 1 + lane % min(warp, table_size / groups) * groups : -1 - lane;
+    const unsigned same = __match_any_sync(~0U, entry);
+    wait = wanted ? __popc(same & ((1U << lane) - 1)) : -1;
+    rivals = __popc(same);
+  }
+};
+
+// table_kernel for sums of ordinary doubles, several columns to a turn. It marks the parts that
+// hold other terms as unfinished.
+__global__ void __launch_bounds__(block_threads)
+    sum_table_kernel(View x, const int* __restrict__ group, int groups, unsigned parts,
+                     Accumulator* partials) {
+  extern __shared__ SumTables sum_tables[];
+  const Index first_col = Index(blockIdx.x / parts) * sum_columns;
+  const int cols = static_cast<int>(min(x.cols - first_col, Index(sum_columns)));
+  const unsigned part = blockIdx.x % parts;
+  const int lane = threadIdx.x % warp;
+  auto& table = sum_tables[0][threadIdx.x / warp];
+  for (int i = lane; i < sum_columns * table_size; i += warp)
+    table[i / table_size][i % table_size] = {0, 0};
+  __syncwarp();
+
+  constexpr int rows = 4;
+  const double* columns = static_cast<const double*>(x.data) + first_col * x.ld;
+  const Index step = Index(parts) * block_threads;
+  bool ordinary = true;
+  for (Index first = Index(part) * block_threads + threadIdx.x; first - lane < x.rows;
+       first += rows * step) {
+    double values[rows][sum_columns];
+    int numbers[rows];
+#pragma unroll
+    for (int k = 0; k < rows; ++k) {
+      const Index row = first + k * step;
+      numbers[k] = row < x.rows ? group[row] : 0;
+#pragma unroll
+      for (int j = 0; j < sum_columns; ++j)
+        values[k][j] = row < x.rows && j < cols ? columns[row + j * x.ld] : 0;
+    }
+#pragma unroll
+    for (int k = 0; k < rows; ++k) {
+      for (Turn turn(numbers[k], groups); __any_sync(~0U, turn.wait >= 0); --turn.wait) {
+        if (turn.wait == 0) {
+#pragma unroll
+          for (int j = 0; j < sum_columns; ++j) {
+            double2 sum = table[j][turn.entry];
+            ordinary &= fabs(values[k][j]) < huge_term;
+            add_exactly(sum.x, sum.y, values[k][j]);
+            table[j][turn.entry] = sum;
+          }
+        }
+        __syncwarp();
+      }
+    }
+  }
+  const bool finished = __syncthreads_and(ordinary) != 0;
+  for (int i = threadIdx.x; i < cols * groups; i += block_threads) {
+    Accumulator total{0, 0, 0, finished ? 0 : unfinished};
+    for (const auto& own : sum_tables[0]) {
+      for (int copy = 0; copy < min(warp, table_size / groups); ++copy) {
+        const double2 sum = own[i / groups][i % groups + copy * groups];
+        Reduction{Reducer::sum, false}.merge(total, {sum.x, sum.y, 0, 0});
+      }
+    }
+    partials[i + groups * (first_col + x.cols * part)] = total;
+  }
+}
+
 // Each warp has a table of totals, which holds several copies of very few groups. Lanes that want
 // the same entry take turns in their own order.
 __global__ void __launch_bounds__(block_threads)
     table_kernel(View x, const int* __restrict__ group, int groups, Reduction reduction,
-                 unsigned parts, Accumulator* partials) {
+                 unsigned parts, bool finishing, Accumulator* partials) {
   __shared__ Accumulator tables[block_threads / warp][table_size];
   const Index col = blockIdx.x / parts;
   const unsigned part = blockIdx.x % parts;
+  if (finishing && partials[groups * (col + x.cols * part)].count != unfinished) return;
   const int lane = threadIdx.x % warp;
   const int copies = min(warp, table_size / groups);
   Accumulator* table = tables[threadIdx.x / warp];
@@ -125,14 +204,12 @@ __global__ void __launch_bounds__(block_threads)
     }
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      const bool wanted = numbers[k] >= 1 && numbers[k] <= groups;
-      const int entry = wanted ? numbers[k] - 1 + lane % copies * groups : -1 - lane;
-      const unsigned rivals = __match_any_sync(~0U, entry);
-      int wait = wanted ? __popc(rivals & ((1U << lane) - 1)) : -1;
+      Turn turn(numbers[k], groups);
       // So that a mean of "0 terms" divides by the group's size.
-      if (wait == 0 && reduction.reducer == Reducer::mean) table[entry].count -= __popc(rivals);
-      for (; __any_sync(~0U, wait >= 0); --wait) {
-        if (wait == 0) reduction.add(table[entry], values[k], first + k * step);
+      if (turn.wait == 0 && reduction.reducer == Reducer::mean)
+        table[turn.entry].count -= turn.rivals;
+      for (; __any_sync(~0U, turn.wait >= 0); --turn.wait) {
+        if (turn.wait == 0) reduction.add(table[turn.entry], values[k], first + k * step);
         __syncwarp();
       }
     }
@@ -150,11 +227,21 @@ __global__ void __launch_bounds__(block_threads)
 void reduce_few_groups(Context& context, const View& x, const View& group, Reduction reduction,
                        const View& to) {
   const Index wanted = 24 * Index(context.properties().processors);
-  const Index parts = std::min(divide_up(wanted, x.cols), divide_up(x.rows, block_threads * batch));
+  const Index parts =
+      std::clamp<Index>(wanted / x.cols, 1, divide_up(x.rows, block_threads * batch));
   const Buffer partials = context.scratch(to.size() * parts * sizeof(Accumulator));
+  const auto groups = static_cast<int>(to.rows);
+  const bool sums =
+      reduction.reducer == Reducer::sum && x.type == DType::float64 && x.cols >= sum_columns;
+  if (sums) {
+    check(cudaFuncSetAttribute(sum_table_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               sizeof(SumTables)));
+    sum_table_kernel<<<parts * divide_up(x.cols, sum_columns), block_threads, sizeof(SumTables),
+                       context.stream()>>>(x, group.as<int>(), groups, parts,
+                                           partials.data<Accumulator>());
+  }
   table_kernel<<<parts * x.cols, block_threads, 0, context.stream()>>>(
-      x, group.as<int>(), static_cast<int>(to.rows), reduction, parts,
-      partials.data<Accumulator>());
+      x, group.as<int>(), groups, reduction, parts, sums, partials.data<Accumulator>());
   check(cudaGetLastError());
   merge_partials(context, partials.data<Accumulator>(), parts, reduction, 0, to);
 }

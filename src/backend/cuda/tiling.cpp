@@ -27,7 +27,8 @@ int choose_shift(const Program& program) {
   // An 8 x 4 warp uses whole 32-byte sectors in both directions.
   int shift = has_transposed_operand(program) ? 3 : program.rows >= 8192 ? block_bits : warp_bits;
   // Merging threads costs more than adding cells, so short columns get few threads each.
-  if (program.sink == Sink::each_column) shift = std::clamp(covering - 5, 2, shift);
+  if (program.sink == Sink::each_column)
+    shift = std::clamp(covering - 5, std::clamp(covering - 3, 0, 2), shift);
   if (program.sink == Sink::each_row && program.cols >= 256) shift = std::min(shift, warp_bits + 1);
   // With few columns, threads that stand side by side would have nothing to do.
   return std::max(std::min(shift, covering), block_bits - bits_to_cover(program.cols));

@@ -15,6 +15,7 @@ void with_reducer(Reducer reducer, DType type, const Body& body) {
   const auto with = [&](auto known) { with_type(type, [&](auto zero) { body(known, zero); }); };
   switch (reducer) {
     case Reducer::prod: return with(std::integral_constant<Reducer, Reducer::prod>());
+    case Reducer::squares: return with(std::integral_constant<Reducer, Reducer::squares>());
     case Reducer::min: return with(std::integral_constant<Reducer, Reducer::min>());
     case Reducer::max: return with(std::integral_constant<Reducer, Reducer::max>());
     case Reducer::which_min: return with(std::integral_constant<Reducer, Reducer::which_min>());

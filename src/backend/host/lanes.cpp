@@ -16,6 +16,10 @@ namespace {
 constexpr int width = 4;
 using Vector = double __attribute__((vector_size(width * sizeof(double)), may_alias));
 
+constexpr bool has_lanes(Reducer reducer) {
+  return reducer != Reducer::prod && reducer != Reducer::squares;
+}
+
 // A term is ordinary if its size is below this. Missing ones never are.
 template <class T>
 constexpr double ordinary_below = same_type<T, int> ? 0x1p31 : huge_term;
@@ -110,7 +114,7 @@ void add_others(const Deal& deal, bool na_rm, Accumulator* totals) {
     const T* terms = static_cast<const T*>(deal.values) + step * deal.jump;
     for (int i = 0; i < deal.lanes; ++i) {
       const T term = terms[i * deal.stride];
-      if (reducer != Reducer::prod && fabs(static_cast<double>(term)) < ordinary_below<T>) continue;
+      if (has_lanes(reducer) && fabs(static_cast<double>(term)) < ordinary_below<T>) continue;
       const Index position = deal.position + step * (deal.one_reduction ? deal.jump : 1);
       Reduction{reducer, na_rm}.add(totals[i], convert<double>(term), position);
     }
@@ -130,7 +134,7 @@ void Lanes::add(const Deal& deal) {
   with_reducer(reduction_.reducer, type_, [&](auto known, auto zero) {
     using T = decltype(zero);
     constexpr Reducer reducer = decltype(known)::value;
-    if constexpr (reducer != Reducer::prod) {
+    if constexpr (has_lanes(reducer)) {
       if (!add_ordinary<reducer, T>(deal, values_, details_)) return;
     }
     if (!has_others_) std::fill_n(others_, count_, reduction_.start());

@@ -99,7 +99,11 @@ struct Power : RealArithmetic<2> {
     const bool whole_exponent = is_finite(y) && y == floor(y);
     if (x < 0 && !whole_exponent) return not_a_number<T>();
     if (!is_finite(x) && y < 0) return 0;
-    // A GPU's pow() may be two units in the last place off, which would show in whole numbers.
+    // A GPU's pow() may be two units in the last place off, which would show in whole numbers
+    // and in powers of two.
+    int exponent = 0;
+    if (whole_exponent && fabs(y) < 2200 && frexp(static_cast<double>(x), &exponent) == 0.5)
+      return static_cast<T>(ldexp(1.0, (exponent - 1) * static_cast<int>(y)));
     const double power = pow(static_cast<double>(x), static_cast<double>(y));
     return static_cast<T>(whole_exponent && y > 0 && x == floor(x) ? rint(power) : power);
   }
