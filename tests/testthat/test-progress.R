@@ -43,3 +43,24 @@ for_each_card(function(card) {
     expect_close(result$got, stats::cov(result$x))
   })
 })
+
+test_that("Ctrl-C during the first compilation does not end R", {
+  skip_if_not_installed("callr")
+  skip_if_not(cpp_built_with_cuda(), "fusemat was built without CUDA")
+  files <- c(ready = withr::local_tempfile(), done = withr::local_tempfile())
+  child <- callr::r_bg(args = list(files), function(files) {
+    Sys.setenv(R_USER_CACHE_DIR = tempfile())
+    x <- fusemat::gpuarray(c(1, 2), card = "host")
+    asNamespace("fusemat")$cpp_set_path("compile_for_gpu", TRUE)
+    suspendInterrupts({
+      file.create(files["ready"])
+      if (sum(x) == 3) file.create(files["done"])
+    })
+  })
+  withr::defer(child$kill())
+  while (child$is_alive() && !file.exists(files["done"])) {
+    if (file.exists(files["ready"])) child$interrupt()
+    Sys.sleep(0.005)
+  }
+  expect_true(file.exists(files["done"]))
+})

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <mutex>
 #include <thread>
 
 #include "backend/user_kernel.h"
@@ -61,6 +63,19 @@ struct NvrtcProgram {
   }
 };
 
+// During its first compilation in a process, NVRTC 13.0 answers Ctrl-C by ending the process,
+// unless that signal is being ignored. So the first is of an empty program, with it ignored.
+void compile_nothing() {
+  NvrtcProgram program;
+  check(nvrtcCreateProgram(&program.handle, "", "empty.cu", 0, nullptr, nullptr));
+  struct sigaction ignore = {};
+  struct sigaction before = {};
+  ignore.sa_handler = SIG_IGN;
+  sigaction(SIGINT, &ignore, &before);
+  nvrtcCompileProgram(program.handle, 0, nullptr);
+  sigaction(SIGINT, &before, nullptr);
+}
+
 constexpr const char* extension = ".kernel";
 
 // Removes the older half of the kernels when there are too many.
@@ -111,6 +126,8 @@ Compiler::Compiler(int capability, const KernelFolders& folders, Author author)
 }
 
 std::string Compiler::compile(const std::string& source, const std::string& kernel) const {
+  static std::once_flag first;
+  std::call_once(first, compile_nothing);
   NvrtcProgram program;
   check(nvrtcCreateProgram(&program.handle, source.c_str(), "kernel.cu",
                            static_cast<int>(header_names_.size()), c_strings(header_texts_).data(),
