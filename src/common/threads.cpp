@@ -20,10 +20,8 @@ int fork_depth() { return forks; }
 int thread_limit() {
   return forks > 0 ? 1 : std::min(omp_get_max_threads(), omp_get_thread_limit());
 }
-int thread_number() { return omp_get_thread_num(); }
 #else
 int thread_limit() { return 1; }
-int thread_number() { return 0; }
 #endif
 
 }  // namespace fusemat

@@ -6,7 +6,7 @@
 
 #include "backend/packing.h"
 #include "common/host_memory.h"
-#include "common/threads.h"
+#include "common/team.h"
 
 namespace fusemat::cuda {
 namespace {
@@ -46,7 +46,7 @@ class Transfers::Job {
       return check(status_);
     }
     check(cudaEventRecord(ready, context.stream()));
-    parallel_for(lanes_, lanes_, [&](Index number, int) {
+    share_tasks(lanes_, lanes_, [&](Index number, int) {
       Lane& lane = transfers_.lanes_[number];
       note(cudaSetDevice(context.device()));
       note(cudaStreamWaitEvent(lane.stream.get(), ready));
@@ -58,13 +58,16 @@ class Transfers::Job {
 
   // Uploads on the background lanes once `ready` has happened, and waits for the end.
   void run_in_background(cudaEvent_t ready, const View& from, const View& to) {
-    parallel_for(lanes_, lanes_, [&](Index number, int) {
-      Lane& lane = transfers_.background_lanes_[number];
-      note(cudaSetDevice(transfers_.context_.device()));
-      note(cudaStreamWaitEvent(lane.stream.get(), ready));
-      send(lane, lane.stream.get(), from, to);
-      note(cudaStreamSynchronize(lane.stream.get()));
-    });
+    share_tasks(
+        lanes_, lanes_,
+        [&](Index number, int) {
+          Lane& lane = transfers_.background_lanes_[number];
+          note(cudaSetDevice(transfers_.context_.device()));
+          note(cudaStreamWaitEvent(lane.stream.get(), ready));
+          send(lane, lane.stream.get(), from, to);
+          note(cudaStreamSynchronize(lane.stream.get()));
+        },
+        Caller::background);
   }
 
   // One lane's share of an upload.

@@ -1,7 +1,7 @@
 #include "backend/host/accumulate.h"
 
-#include "backend/host/team.h"
 #include "backend/indexer.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "backend/host/fortran.h"
 #include "backend/host/int8_engine.h"
-#include "backend/host/team.h"
+#include "common/team.h"
 
 FUSEMAT_DECLARE_SINGLE(gemm);
 FUSEMAT_DECLARE_SINGLE(gemv);

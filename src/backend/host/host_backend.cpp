@@ -12,8 +12,8 @@
 #include "backend/host/opencl.h"
 #include "backend/host/pool.h"
 #include "backend/host/solver.h"
-#include "backend/host/team.h"
 #include "backend/packing.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

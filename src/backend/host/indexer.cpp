@@ -5,7 +5,7 @@
 
 #include "backend/host/accumulate.h"
 #include "backend/host/sort.h"
-#include "backend/host/team.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

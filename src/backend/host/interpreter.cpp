@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "backend/host/lanes.h"
-#include "backend/host/team.h"
 #include "backend/host/tile.h"
 #include "common/operations.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "backend/host/distances.h"
-#include "backend/host/team.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "backend/host/opencl/process.h"
-#include "backend/host/team.h"
 #include "common/dtype.h"
 #include "common/error.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "backend/host/team.h"
 #include "backend/sort_keys.h"
+#include "common/team.h"
 
 namespace fusemat::host {
 namespace {

@@ -1,4 +1,4 @@
-#include "backend/host/team.h"
+#include "common/team.h"
 
 #include <pthread.h>
 
@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-namespace fusemat::host {
+namespace fusemat {
 namespace {
 
 // Each thread that joins a job wakes this many more, so that the caller pays for few.
@@ -115,14 +115,14 @@ struct Owner {
 
 }  // namespace
 
-void run_on_team(Index tasks, int threads, TaskRunner runner, const void* body) {
-  static const Owner owner;
+void run_on_team(Index tasks, int threads, TaskRunner runner, const void* body, Caller caller) {
+  static const Owner owners[2];
   if (tasks > 1 && threads > 1 && thread_limit() > 1) {
     Job job{tasks, static_cast<int>(std::min<Index>({tasks, threads, thread_limit()})), runner,
             body};
-    return owner.team->run(job);
+    return owners[static_cast<int>(caller)].team->run(job);
   }
   for (Index task = 0; task < tasks; ++task) runner(body, task, 0);
 }
 
-}  // namespace fusemat::host
+}  // namespace fusemat
