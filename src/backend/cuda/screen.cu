@@ -1,6 +1,8 @@
 // Screens pairs on the tensor cores. Each float is cut into two bfloat16 terms, and three products
 // of those give 16 bits. A warp takes 32 queries, which it reads straight from their matrix,
 // against 128 references at a time, which have been laid out as the fragments that it needs.
+#include <cuda_pipeline_primitives.h>
+
 #include "backend/cuda/distances.h"
 #include "backend/cuda/for_each.cuh"
 
@@ -158,6 +160,40 @@ class QueryReader {
   T values_[thread_queries][4];
 };
 
+// Copies each step's references to shared memory while the block works on the step before.
+class ReferenceReader {
+ public:
+  __device__ explicit ReferenceReader(const uint4* packed) : next_(packed) { fetch(0); }
+
+  // The whole block calls this together.
+  __device__ __forceinline__ const uint4* take(bool has_successor) {
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    side_ = 1 - side_;
+    if (has_successor) fetch(side_);
+    return stage(1 - side_);
+  }
+
+ private:
+  __device__ static uint4* stage(int side) {
+    __shared__ uint4 stages[2][step_size];
+    return stages[side];
+  }
+
+  __device__ __forceinline__ void fetch(int side) {
+#pragma unroll
+    for (int at = 0; at < step_size; at += threads) {
+      __pipeline_memcpy_async(stage(side) + at + threadIdx.x, next_ + at + threadIdx.x,
+                              sizeof(uint4));
+    }
+    __pipeline_commit();
+    next_ += step_size;
+  }
+
+  const uint4* next_;
+  int side_ = 0;  // Where the latest copy went.
+};
+
 struct Scores {
   float tiles[2][fragments][4] = {};
 
@@ -169,7 +205,7 @@ struct Scores {
                                       const uint4* packed) {
 #pragma unroll
     for (int j = 0; j < fragments; ++j) {
-      const uint4 b = __ldg(packed + 32 * j);
+      const uint4 b = packed[32 * j];
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
         multiply_add(tiles[i][j], low[i], b.x, b.y);
@@ -250,13 +286,12 @@ __device__ __forceinline__ void write_marks(const Job<T>& job, Index first, int 
 template <class T, bool ranked>
 __global__ void __launch_bounds__(threads, 2) screen_kernel(const __grid_constant__ Job<T> job) {
   const int lane = threadIdx.x % 32;
-  const Index warp_first = Index(blockIdx.x) * threads + threadIdx.x - lane;
-  if (warp_first >= job.queries.rows) return;
-  const Index first = warp_first + lane / 4;
+  const Index first = Index(blockIdx.x) * threads + threadIdx.x - lane + lane / 4;
   const int begin = blockIdx.y * job.groups_per_block;
   const int end = min(begin + job.groups_per_block, job.groups);
   QueryReader<T> reader(job, first);
   reader.fetch(0);
+  ReferenceReader references(job.packed + Index(begin) * job.steps * step_size);
   Progress progress[thread_queries];
 #pragma unroll
   for (int q = 0; ranked && q < thread_queries; ++q) {
@@ -273,8 +308,9 @@ __global__ void __launch_bounds__(threads, 2) screen_kernel(const __grid_constan
       unsigned low[2][4];
       reader.cut(step, high, low, norms);
       const bool more = step + 1 < job.steps;
-      if (more || group + 1 < end) reader.fetch(more ? step + 1 : 0);
-      scores.add(high, low, job.packed + (Index(group) * job.steps + step) * step_size + lane);
+      const bool goes_on = more || group + 1 < end;
+      if (goes_on) reader.fetch(more ? step + 1 : 0);
+      scores.add(high, low, references.take(goes_on) + lane);
     }
     write_marks<ranked>(job, first, group, scores, norms, progress);
   }
