@@ -19,13 +19,17 @@ constexpr DType wide = DType::float64;
 // Wider blocks are few enough for a library product each.
 constexpr Index widest_small_block = 256;
 
-// The kernels' sizes are fitted to a whole H100 or H200, and no other card has been measured. Below
-// the least order the library is as quick for values alone.
-bool pays(const Card& card, Index order) {
-  const Properties& is = card.properties();
-  const bool has_quick_doubles = is.bytes_per_addition < 1;
-  return is.capability == 90 && is.processors >= 100 && has_quick_doubles && order >= 128 &&
-         order <= 4096;
+// Below this order the library is as quick for values alone.
+constexpr Index least_order = 128;
+// Float is widened, so it gains only while waiting matters more than the bytes that are read.
+constexpr Index largest_float_order = 4096;
+
+// The kernels' sizes are fitted to a whole H100 or H200, and no other card has been measured.
+bool pays(const Array& x) {
+  const Properties& card = x.card().properties();
+  const bool has_quick_doubles = card.bytes_per_addition < 1;
+  return card.capability == 90 && card.processors >= 100 && has_quick_doubles &&
+         x.rows() >= least_order && (x.type() != DType::float32 || x.rows() <= largest_float_order);
 }
 
 // A square matrix whose columns each start on a cache line.
@@ -146,7 +150,7 @@ bool is_accurate(const Array& lower, const Eigen& parts) {
 std::optional<Eigen> divide_and_conquer(const Array& x, bool vectors) {
   Card& card = x.card();
   const Index n = x.rows();
-  if (n < 2 || !take_path("divide_and_conquer", pays(card, n)) ||
+  if (n < 2 || !take_path("divide_and_conquer", pays(x)) ||
       !solver(card).tridiagonal().available()) {
     return std::nullopt;
   }
