@@ -123,7 +123,10 @@ ts <- function(data = NA, ...) stats::ts(fall_back(data, "ts()"), ...)
 # The same goes for the class "AsIs".
 #' @rdname bare_vectors
 #' @export
-I <- function(x) base::I(if (is_on_card(x)) asS4(as_value(x), FALSE, FALSE) else x)
+I <- function(x) {
+  if (is_tall(x)) x <- fall_back(x, "I()")
+  base::I(if (is_on_card(x)) asS4(as_value(x), FALSE, FALSE) else x)
+}
 
 #' @importFrom stats as.ts
 #' @export

@@ -28,10 +28,14 @@ named_arguments <- expression(
 
 # The function of R's own that goes by this name, or NULL.
 original_of <- function(name) {
-  for (package in c("base", "stats", "utils", "graphics", "grDevices", "matrixStats")) {
-    if (requireNamespace(package, quietly = TRUE) && name %in% getNamespaceExports(package)) {
+  for (package in c("base", "stats", "utils", "graphics", "grDevices")) {
+    if (name %in% getNamespaceExports(package)) {
       return(getExportedValue(package, name))
     }
+  }
+  # Some bad arguments crash matrixStats, so it is not asked.
+  if ("matrixStats" %in% all.names(body(get0(name, mode = "function", ifnotfound = identity)))) {
+    function(...) stop("there is no reference")
   }
 }
 
