@@ -39,13 +39,19 @@ place_of <- function(expectation, file) {
 # The child process: saves one outcome for each expectation.
 run_file <- function(file, saved) {
   reporter <- testthat::SilentReporter$new()
-  testthat::test_file(file, reporter = reporter, package = "fusemat", load_package = "installed")
+  library(fusemat, warn.conflicts = FALSE)
+  # A file that runs out of time is interrupted, and what it found until then still counts.
+  finished <- tryCatch(interrupt = function(condition) FALSE, {
+    testthat::test_file(file, reporter = reporter, package = "fusemat", load_package = "installed")
+    TRUE
+  })
   results <- reporter$expectations()
   saveRDS(file = saved, outcomes(
     vapply(results, function(x) sub("^expectation_", "", class(x)[1]), ""),
     vapply(results, place_of, "", file),
     vapply(results, function(x) paste(x$message, collapse = "\n"), "")
   ))
+  if (!finished) quit(status = 124)
 }
 
 print_problems <- function(results) {

@@ -2,8 +2,8 @@
 
 local_large_gpu <- function(frame = parent.frame()) {
   skip_if(nzchar(Sys.getenv("FUSEMAT_SANITIZER")), "a sanitizer is too slow for 2^32 elements")
-  skip_if_not(fml_gpu() && card(0)$trim()$valid_card() && cpp_card_free_bytes(0L) > 60 * 2^30,
-              "no GPU has 60 GB free")
+  skip_if_not(fml_gpu() && card(0)$trim()$valid_card() && cpp_card_free_bytes(0L) > 76 * 2^30,
+              "no GPU has 76 GB free")
   withr::local_options(fusemat.card = 0, fusemat.fallback = "error", .local_envir = frame)
   withr::defer(card(0)$trim(), frame)
 }
@@ -12,7 +12,7 @@ for (n in c(2^31, 2^32) + 5) {
   test_that(sprintf("vectors of %.0f elements are right", n), {
     local_large_gpu()
     # Other tests may be running beside this one, so garbage must not fill the card.
-    card(0)$set_memory_limit(56 * 2^30)
+    card(0)$set_memory_limit(72 * 2^30)
     withr::defer(card(0)$set_memory_limit(Inf))
     at <- c(3, 2^31 - 1, 2^31 + 1, n - 1, n)
     x <- gpu_constant(0L, n, "int")
