@@ -29,7 +29,7 @@ Array midway(const Array& low, const Array& high) {
 
 // The columns' variances in one pass, about the means of a sample of rows. Empty if that failed.
 std::optional<Array> one_pass_variances(const Array& x) {
-  const Index sampled = std::clamp<Index>(x.rows() / 16, 1, 1024);
+  const Index sampled = std::min(x.rows(), std::clamp<Index>(x.rows() / 256, 4, 1024));
   const Array sample = window(x, {{sampled, x.cols()}, {0, x.rows() / sampled, x.rows()}});
   const Array guess = reduce(sample, Sink::each_column, {Reducer::mean, false}, DType::float64);
   const Array squares = reduce(x - repeat_as_rows(guess, x.rows()), Sink::each_column,

@@ -11,8 +11,8 @@ for_each_card(function(card) {
     x <- gpuarray(m)
     expect_lt(max(abs(back(colVars(x)) - want) / pmax(want, 1e-300)), 1e-14)
     one_pass <- growth(card, "kernels", back(colVars(x)))
-    # The sample takes every nineteenth row, and here sees nothing but outliers.
-    misled <- replace(rnorm(rows), seq(1, rows, 19), 1e8)
+    # The sample takes every 256th row, and here sees nothing but outliers.
+    misled <- replace(rnorm(rows), seq(1, rows, 256), 1e8)
     for (odd in list(misled, c(NA, m[-1, 1]), c(m[-1, 1], Inf), m[, 1] * 1e160)) {
       expect_close(var(gpuarray(odd)), stats::var(odd), 1e-14)
     }

@@ -1,7 +1,7 @@
 for_each_card(function(card) {
   test_that("tall cross-products are right at every edge of their tiles", {
     local_paths(weighted_gram = TRUE)
-    for (shape in list(c(4100, 49), c(4097, 129), c(5003, 290))) {
+    for (shape in list(c(4100, 65), c(4097, 129), c(5003, 290))) {
       m <- matrix(sample(-9:9, prod(shape), TRUE) / 4, shape[1])
       w <- sample(-5:5, shape[1], TRUE) / 2
       expect_like_base(function(x) crossprod(x[-1, -1]), m)

@@ -89,10 +89,29 @@ __device__ __forceinline__ void hurry(const Program& program,
   }
 }
 
-// Calls visit(row, col, value) for each of this thread's cells in [row, bottom) x [col, right).
+// Adds several doubles to a sum with one test for them all, unless one of them is unusual.
+template <int count>
+__device__ __forceinline__ bool add_ordinary(Mode mode, Accumulator& total,
+                                             const Word (&values)[count]) {
+  if (mode.sink == Sink::store || mode.type != DType::float64 || !mode.reduction.sums())
+    return false;
+  unsigned largest = 0;
+#pragma unroll
+  for (int k = 0; k < count; ++k)
+    largest = max(largest, static_cast<unsigned>(values[k] >> 32) << 1);
+  if (largest >= static_cast<unsigned>(to_word(huge_term) >> 31)) return false;
+#pragma unroll
+  for (int k = 0; k < count; ++k)
+    add_exactly(total.value, total.error, from_word<double>(values[k]));
+  return true;
+}
+
+// Calls visit(row, col, value) for each of this thread's cells in [row, bottom) x [col, right),
+// or adds them to `total` itself.
 template <class Evaluator, class Visit>
 __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row, Index col,
-                                     Index bottom, Index right, Flags& flags, const Visit& visit) {
+                                     Index bottom, Index right, Flags& flags, Accumulator& total,
+                                     const Visit& visit) {
   constexpr int unroll = Evaluator::unroll;
   const bool across = mode.across;
   const int height = 1 << mode.shift;
@@ -124,6 +143,7 @@ __device__ __forceinline__ void walk(const Launch& launch, Mode mode, Index row,
         if constexpr (Evaluator::hurries) {
           hurry<Evaluator>(launch.program, inputs, values, flags,
                            [&](int k) { return load(at + k * step); });
+          if (had == 0 && add_ordinary(mode, total, values)) continue;
         }
 #pragma unroll
         for (int k = 0; k < unroll; ++k) {
@@ -156,7 +176,8 @@ __device__ __forceinline__ void run_program(const Launch& launch) {
   Accumulator total = mode.reduction.start();
   walk<Evaluator>(
       launch, mode, first_row, first_col, min(top + tiling.row_span, program.rows),
-      min(left + tiling.col_span, program.cols), flags, [&](Index row, Index col, Word value) {
+      min(left + tiling.col_span, program.cols), flags, total,
+      [&](Index row, Index col, Word value) {
         if (mode.sink != Sink::store) {
           const Index position = mode.sink == Sink::each_row      ? col
                                  : mode.sink == Sink::each_column ? row

@@ -29,8 +29,6 @@ class CudaBlas final : public Blas {
 
   void syrk(Triangle triangle, double alpha, const Factor& a, double beta, const View& c) override {
     if (suits_thin_gram(context_, a)) return thin_gram(context_, triangle, alpha, a.view, beta, c);
-    if (suits_tall_gram(context_, a))
-      return tall_gram(context_, triangle, alpha, a.view, nullptr, beta, c);
     with_real_type(c.type, [&](auto zero) {
       using T = decltype(zero);
       const T scales[] = {static_cast<T>(alpha), static_cast<T>(beta)};
@@ -42,12 +40,12 @@ class CudaBlas final : public Blas {
 
   // cuBLAS's does not split the inner dimension, so it needs this order to fill a GPU.
   bool syrk_is_quick(const Factor& a) const override {
-    return a.rows() >= 1536 || suits_thin_gram(context_, a) || suits_tall_gram(context_, a);
+    return a.rows() >= 1536 || suits_thin_gram(context_, a);
   }
 
   bool weighted_syrk(double alpha, const Factor& a, const View& weights, const View& c) override {
-    if (!suits_tall_gram(context_, a)) return false;
-    tall_gram(context_, Triangle::lower, alpha, a.view, weights.as<double>(), 0, c);
+    if (!suits_weighted_gram(context_, a)) return false;
+    weighted_gram(context_, alpha, a.view, weights.as<double>(), c);
     return true;
   }
 

@@ -6,6 +6,7 @@
 #include "common/dtype.h"
 #include "common/error.h"
 #include "common/operations.h"
+#include "common/settings.h"
 
 namespace fusemat::cuda {
 namespace {
@@ -40,6 +41,13 @@ bool reduces_few(const Program& program) {
   return program.sink != Sink::store && program.reduced_count() < 8;
 }
 
+bool is_long_reduction(const Launch& launch) {
+  const Program& program = launch.program;
+  return take_path("long_groups", program.sink != Sink::store && fixed_shift(launch) >= 0 &&
+                                      program.reduced_count() >= 4096 &&
+                                      program.value_type() == DType::float64);
+}
+
 const char* c_type(DType type) { return is_real(type) ? name_of(type) : "int"; }
 
 struct Tuning {
@@ -70,6 +78,11 @@ Tuning tuning_for(const Launch& launch) {
   // processor.
   if (flat && bytes == 16 && cost < 2 * ops::transcendental) return {2, 8};
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
+  // A long reduction of a costly function is bound by its instructions, and a longer group spreads
+  // those for addresses and constants over more cells.
+  if (is_long_reduction(launch) && cost >= ops::transcendental && cost < 2 * ops::transcendental &&
+      streamed == 8)
+    return {8, 2};
   const bool narrow = bytes <= 8 || (bytes <= 16 && streamed > 0 && streamed <= 8);
   return {long_run && narrow && !reduces_few(program) && cost < ops::transcendental ? 8 : 4, 1};
 }
@@ -175,6 +188,7 @@ std::string signature_of(const Launch& launch) {
                         static_cast<char>(launch.tiling.across),
                         static_cast<char>(fixed_shift(launch)),
                         static_cast<char>(reduces_few(program)),
+                        static_cast<char>(is_long_reduction(launch)),
                         pattern_of(program.output_strides)};
   signature.append(reinterpret_cast<const char*>(program.code),
                    program.length * sizeof(Instruction));

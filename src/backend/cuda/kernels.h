@@ -21,10 +21,10 @@ bool suits_thin_gram(const Context& context, const Factor& x_transposed);
 void thin_gram(Context& context, Triangle triangle, double alpha, const View& x, double beta,
                const View& c);
 
-// The same for more columns, on compute capability 9.0 alone. `weights` of the rows may be null.
-bool suits_tall_gram(const Context& context, const Factor& x_transposed);
-void tall_gram(Context& context, Triangle triangle, double alpha, const View& x,
-               const double* weights, double beta, const View& c);
+// The lower triangle of c = alpha x' diag(weights) x, on compute capability 9.0 alone.
+bool suits_weighted_gram(const Context& context, const Factor& x_transposed);
+void weighted_gram(Context& context, double alpha, const View& x, const double* weights,
+                   const View& c);
 
 // c = alpha a b + beta c in float, on compute capability 9.0 alone.
 void sliced_gemm(Context& context, double alpha, const Factor& a, const Factor& b, double beta,

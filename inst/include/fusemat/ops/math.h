@@ -37,6 +37,18 @@ FUSEMAT_C_FUNCTION(Asinh, Function<1>, asinh)
 FUSEMAT_C_FUNCTION(Atanh, Function<1>, atanh)
 #undef FUSEMAT_C_FUNCTION
 
+#ifdef __CUDACC__
+// 2^(j / 8), and what rounding took from it.
+static __device__ const double2 eighths_of_two[8] = {{1.0, 0.0},
+                                                     {1.0905077326652577, -3.046782079812471e-17},
+                                                     {1.189207115002721, 3.982015231465646e-17},
+                                                     {1.2968395546510096, 2.5382502794888315e-17},
+                                                     {1.4142135623730951, -9.667293313452913e-17},
+                                                     {1.5422108254079407, 7.949834809697621e-17},
+                                                     {1.681792830507429, 8.199010020581497e-17},
+                                                     {1.8340080864093424, 3.283107224245627e-17}};
+#endif
+
 struct Exp : Function<1> {
   static constexpr bool spreads_nan = true;
   template <class T>
@@ -51,27 +63,28 @@ struct Exp : Function<1> {
       return exp(x);
   }
 
-  // exp(x) within one unit in the last place, or a doubt. CUDA's own has a branch, which keeps a
+#ifdef __CUDACC__
+  // exp(x) within 0.7 units in the last place, or a doubt. CUDA's own has a branch, which keeps a
   // thread from working on several cells at once.
-  FUSEMAT_INLINE static double unbranched(bool& doubt, double x) {
+  __device__ __forceinline__ static double unbranched(bool& doubt, double x) {
     constexpr double rounder = 0x1.8p52;
-    const double shifted = fma(x, 1.4426950408889634, rounder);
-    const double power = shifted - rounder;
-    const double high = fma(power, -0.6931471805599453, x);
-    const double low = power * -2.3190468138462996e-17;
-    const double r = high + low;
-    // Chebyshev's fit to (exp(r) - 1 - r) / r^2 for |r| up to log(2) / 2.
-    const double rest = special::polynomial(
-        r, 0.5000000000000001, 0.16666666666666669, 0.04166666666662413, 0.008333333333330062,
-        0.0013888888917213717, 0.00019841269863053618, 2.4801521295954376e-05,
-        2.7557268459997064e-06, 2.7620088445409746e-07, 2.510038549551032e-08);
-    const double near_one = 1 + (high + fma(r * r, rest, low));
+    const double shifted = fma(x, 11.541560327111707, rounder);
+    const double count = shifted - rounder;
+    const int eighths = __double2loint(shifted);
+    const double2 base = __ldg(eighths_of_two + (eighths & 7));
+    const double r = fma(count, -2.8988085173078744e-18, fma(count, -0.08664339756999316, x));
+    // Chebyshev's fit to (exp(r) - 1 - r) / r^2 for |r| up to log(2) / 16.
+    const double rest =
+        special::polynomial(r, 0.5000000000000051, 0.16666666666666724, 0.0416666666175068,
+                            0.008333333327871156, 0.0013889587247893672, 0.0001984204579240919);
+    const double value = base.x + fma(base.x, fma(r * r, rest, r), base.y);
     const bool vanishes = x < -746;
-    const auto unsigned_top = static_cast<unsigned>(to_word(x) >> 32) << 1;
-    constexpr unsigned top_of_708 = 0x40862000U << 1;
-    doubt |= !vanishes & (unsigned_top >= top_of_708);
-    return vanishes ? 0 : from_word<double>(to_word(near_one) + (to_word(shifted) << 52));
+    constexpr unsigned top_of_708 = 0x40862000U;
+    doubt |= !vanishes & ((__double2hiint(x) & 0x7FFFFFFFU) >= top_of_708);
+    const int top = __double2hiint(value) + static_cast<int>((eighths & ~7U) << 17);
+    return vanishes ? 0 : __hiloint2double(top, __double2loint(value));
   }
+#endif
 };
 
 }  // namespace fusemat::ops

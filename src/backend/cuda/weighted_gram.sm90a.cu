@@ -1,5 +1,5 @@
-// x' diag(w) x in double, for a tall x. cuBLAS has no weights, and does not split a triangle's long
-// sums. A block takes a 128 x 128 tile of the triangle over a share of the rows, and each of its
+// x' diag(w) x in double, for a tall x. cuBLAS would need w x to be written out first.
+// A block takes a 128 x 128 tile of the triangle over a share of the rows, and each of its
 // warps a 32 x 32 piece that the triangle reaches.
 #include <cuda_pipeline_primitives.h>
 
@@ -38,7 +38,6 @@ __device__ __forceinline__ int tile_row(int number) {
   return row;
 }
 
-template <bool weighted>
 __global__ void __launch_bounds__(threads, 1)
     gram_kernel(View x, const double* weights, Index run, bool aligned, double* parts) {
   extern __shared__ Stage ring[];
@@ -72,7 +71,7 @@ __global__ void __launch_bounds__(threads, 1)
       copy_pair(to + tile / 2 * pitch, from + tile / 2 * x.ld, col + tile / 2 < order ? valid : 0,
                 aligned);
     }
-    if (weighted && own == 0 && first < rows)
+    if (own == 0 && first < rows)
       copy_pair(stage.weights + pair, weights + top + (first + pair), valid, false);
     __pipeline_commit();
   };
@@ -92,11 +91,11 @@ __global__ void __launch_bounds__(threads, 1)
       double2 left[4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) left[i] = at(stage.columns[0][piece_row * piece + 8 * i + group]);
-      const double2 weight = weighted ? at(stage.weights) : double2{1, 1};
+      const double2 weight = at(stage.weights);
 #pragma unroll
       for (int j = 0; j < 4; ++j) {
         double2 right = at(stage.columns[diagonal ? 0 : 1][piece_col * piece + 8 * j + group]);
-        if (weighted) right = {right.x * weight.x, right.y * weight.y};
+        right = {right.x * weight.x, right.y * weight.y};
         multiply_add(sums[0][j], left[0], left[1], right);
         multiply_add(sums[1][j], left[2], left[3], right);
       }
@@ -117,8 +116,7 @@ __global__ void __launch_bounds__(threads, 1)
 }
 
 // Thread (row) of block (col, tile) adds up one element.
-__global__ void total_kernel(const double* __restrict__ parts, int count, bool lower, double alpha,
-                             double beta, View c) {
+__global__ void total_kernel(const double* __restrict__ parts, int count, double alpha, View c) {
   const int down = tile_row(blockIdx.y);
   const Index row = down * tile + threadIdx.x;
   const Index col = (blockIdx.y - down * (down + 1) / 2) * tile + blockIdx.x;
@@ -127,21 +125,20 @@ __global__ void total_kernel(const double* __restrict__ parts, int count, bool l
   double sum = 0;
 #pragma unroll 16
   for (int part = 0; part < count; ++part) sum += parts[Index(part) * gridDim.y * tile * tile];
-  double& cell = static_cast<double*>(c.data)[lower ? row + col * c.ld : col + row * c.ld];
-  cell = alpha * sum + (beta == 0 ? 0 : beta * cell);
+  static_cast<double*>(c.data)[row + col * c.ld] = alpha * sum;
 }
 
 }  // namespace
 
-bool suits_tall_gram(const Context& context, const Factor& x_transposed) {
+bool suits_weighted_gram(const Context& context, const Factor& x_transposed) {
   const View& x = x_transposed.view;
   return context.properties().capability == 90 && x_transposed.transposed &&
-         x.type == DType::float64 && x.cols > 48 && x.cols < 1536 && x.rows >= 8 * x.cols &&
+         x.type == DType::float64 && x.cols > 64 && x.cols < 1536 && x.rows >= 8 * x.cols &&
          x.rows >= 4096;
 }
 
-void tall_gram(Context& context, Triangle triangle, double alpha, const View& x,
-               const double* weights, double beta, const View& c) {
+void weighted_gram(Context& context, double alpha, const View& x, const double* weights,
+                   const View& c) {
   const auto side = static_cast<int>(divide_up(x.cols, tile));
   const int tiles = side * (side + 1) / 2;
   // Tiles differ in their work, so several waves of them end more evenly than one.
@@ -152,13 +149,13 @@ void tall_gram(Context& context, Triangle triangle, double alpha, const View& x,
   const auto count = static_cast<int>(divide_up(x.rows, run));
   const Buffer parts = context.scratch(sizeof(double) * tile * tile * tiles * count);
   const bool aligned = x.ld % 2 == 0 && reinterpret_cast<std::uintptr_t>(x.data) % 16 == 0;
-  const auto kernel = weights != nullptr ? gram_kernel<true> : gram_kernel<false>;
   constexpr int shared_bytes = stages * sizeof(Stage);
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
-  kernel<<<dim3(tiles, count), threads, shared_bytes, context.stream()>>>(x, weights, run, aligned,
-                                                                          parts.data<double>());
-  total_kernel<<<dim3(tile, tiles), tile, 0, context.stream()>>>(
-      parts.data<double>(), count, triangle == Triangle::lower, alpha, beta, c);
+  check(
+      cudaFuncSetAttribute(gram_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes));
+  gram_kernel<<<dim3(tiles, count), threads, shared_bytes, context.stream()>>>(
+      x, weights, run, aligned, parts.data<double>());
+  total_kernel<<<dim3(tile, tiles), tile, 0, context.stream()>>>(parts.data<double>(), count, alpha,
+                                                                 c);
   check(cudaGetLastError());
 }
 
