@@ -17,9 +17,8 @@ invisible(readLines(file("stdin"), 1))
 if (on_gpu) {
   record("fusemat", timings(workload, inputs))
 } else {
-  # The quicker of two runs.
-  record("base R", NA, min(replicate(2, seconds(do.call(plain$run, inputs)))), NA, NA)
-  record("host card", NA, min(replicate(2, seconds(run_whole(workload, inputs)))), NA, NA)
+  record("base R", NA, seconds(do.call(plain$run, inputs)), NA, NA)
+  record("host card", NA, seconds(run_whole(workload, inputs)), NA, NA)
 }
 invisible(gc())
 card()$trim()
