@@ -13,7 +13,7 @@ hardware <- sprintf("%s and %d host cores", cards()$name[1], parallel::detectCor
 record <- function(by, ...) cat(args[2], by, ..., paste0(dQuote(hardware, FALSE), "\n"), sep = ",")
 
 writeLines("ready")
-invisible(readLines(file("stdin"), 1))
+invisible(readLines("stdin", 1))
 if (on_gpu) {
   record("fusemat", timings(workload, inputs))
 } else {
