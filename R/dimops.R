@@ -16,6 +16,7 @@
 #' @return Sums and means give `s` invisibly, or the new vector. The others give `NULL` invisibly.
 #' @examples
 #' x <- gpumat(matrix(c(1, 2, 3, 4, 6, 8), 3))
+#' dimops_rowsums(x)
 #' dimops_colsweep(x, dimops_colsums(x), SWEEP_DIV)
 #' x
 #' @export

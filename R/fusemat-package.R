@@ -1,7 +1,8 @@
 #' fusemat: GPU matrices that run ordinary R code
 #'
 #' Wrap data in [gpuarray()] and ordinary R code runs on a [card()] with base R's answers.
-#' [gpumat()] and [gpuvec()] make references that change in place.
+#' [gpumat()] and [gpuvec()] make references that change in place. [fusemat-vocabulary] lists what
+#' runs on the card, and `vignette("fusemat")` is a short tour.
 #'
 #' @section Options:
 #' * `fusemat.card`: the card that `card()` gives: a GPU's number, `"host"` or a card.
@@ -11,15 +12,25 @@
 #'   `"silent"` never does; `"error"` refuses.
 #' * `fusemat.lazy`: `FALSE` computes every value at once, so that a warning such as
 #'   "NaNs produced" comes from the call that caused it, not from the next read-back.
+#' * `fusemat.mpi_timeout`: how many seconds a [rank][mpi_rank] waits for the others. The default
+#'   is 1800.
 #' * `fusemat.progress`: whether [glm.fit()], [kmeans()] and [gpu_nmf()] show their progress. By
 #'   default they do in an interactive session, after two seconds.
 #'
 #' @section Errors:
-#' Every error has class `fusemat_error`, and one for its cause: `fusemat_argument_error`,
-#' `fusemat_shape_error`, `fusemat_type_error`, `fusemat_index_error`, `fusemat_card_error`,
-#' `fusemat_memory_error`, `fusemat_fallback_error`, `fusemat_fork_error`,
-#' `fusemat_compile_error`, `fusemat_opencl_error` or
-#' `fusemat_device_error`, among others. Only after the last can a GPU be unusable.
+#' Every error has class `fusemat_error`, and one for its cause: `fusemat_<cause>_error`.
+#'
+#' | Cause | When |
+#' |---|---|
+#' | `argument`, `shape`, `type`, `index` | An argument is wrong. |
+#' | `singular`, `indefinite`, `not_finite` | A matrix cannot be solved or factorised. |
+#' | `convergence` | An iteration failed. |
+#' | `card` | There is no such card, or operands are on different cards. |
+#' | `memory` | The card is full. Every object is intact. |
+#' | `fallback` | The option `fusemat.fallback` forbids a download. |
+#' | `fork`, `mpi` | A forked process cannot go on, or another rank failed. |
+#' | `compile`, `opencl` | A [gpukernel()] did not compile, or did not run on the host card. |
+#' | `device` | CUDA failed. Only after this can a GPU be unusable. |
 #'
 #' @section What attaching changes:
 #' `colSums()`, `solve()`, `svd()` and others become S4 generics, as they do with Matrix, so that
@@ -37,7 +48,12 @@
 #' [saveRDS()], [save()] and PSOCK clusters carry all three classes. An object returns to its own
 #' card if the machine has it, and otherwise to `card()`. CUDA does not survive a fork, so in
 #' [parallel::mclapply()] only the host card works once the parent has used a GPU.
-#' @keywords internal
+#' @examples
+#' x <- gpuarray(mtcars)
+#' z <- scale(x)
+#' eigen(crossprod(z) / (nrow(z) - 1))$values
+#'
+#' tryCatch(x %*% x, fusemat_shape_error = conditionMessage)
 "_PACKAGE"
 
 state <- new.env(parent = emptyenv())

@@ -25,6 +25,8 @@
 #' means <- colMeans(x)
 #' crossprod(x)[1:3, 1:3]
 #' as.vector(sqrt(means))
+#' z <- materialize(exp(gpuarray(x, type = "float") / 100))
+#' z$get_type_str()
 #' @export
 gpuarray <- function(x, type = NULL, card = NULL) {
   if (inherits(x, "float32")) {

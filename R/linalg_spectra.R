@@ -22,6 +22,8 @@
 #' @examples
 #' x <- gpumat(matrix(c(1, 2, 3, 4, 5, 6), 3))
 #' s <- gpuvec(x$get_card())
+#' linalg_eigen_sym(linalg_crossprod(x = x), s)
+#' sqrt(s)
 #' linalg_svd(x, s)
 #' s
 #' @export

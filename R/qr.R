@@ -21,6 +21,8 @@
 #' factors <- qr(x)
 #' factors$rank
 #' qr.coef(factors, mtcars$mpg)
+#' qr.R(factors)
+#' head(qr.resid(factors, mtcars$mpg))
 #' @name qr
 #' @aliases qr.Q qr.R qr.X qr.coef qr.solve qr.fitted qr.resid qr.qy qr.qty qr.X,gpuqr-method
 #'   qr.coef,gpuqr,ANY-method qr.coef,gpuqr,on_card-method qr.coef,qr,on_card-method

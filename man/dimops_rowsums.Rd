@@ -64,6 +64,7 @@ At most one copy of \code{x}, until its old contents are freed.
 
 \examples{
 x <- gpumat(matrix(c(1, 2, 3, 4, 6, 8), 3))
+dimops_rowsums(x)
 dimops_colsweep(x, dimops_colsums(x), SWEEP_DIV)
 x
 }

@@ -7,7 +7,8 @@
 \title{fusemat: GPU matrices that run ordinary R code}
 \description{
 Wrap data in \code{\link[=gpuarray]{gpuarray()}} and ordinary R code runs on a \code{\link[=card]{card()}} with base R's answers.
-\code{\link[=gpumat]{gpumat()}} and \code{\link[=gpuvec]{gpuvec()}} make references that change in place.
+\code{\link[=gpumat]{gpumat()}} and \code{\link[=gpuvec]{gpuvec()}} make references that change in place. \link{fusemat-vocabulary} lists what
+runs on the card, and \code{vignette("fusemat")} is a short tour.
 }
 \section{Options}{
 
@@ -19,6 +20,8 @@ downloaded copy. \code{"announce"}, the default, says so the first time the copy
 \code{"silent"} never does; \code{"error"} refuses.
 \item \code{fusemat.lazy}: \code{FALSE} computes every value at once, so that a warning such as
 "NaNs produced" comes from the call that caused it, not from the next read-back.
+\item \code{fusemat.mpi_timeout}: how many seconds a \link[=mpi_rank]{rank} waits for the others. The default
+is 1800.
 \item \code{fusemat.progress}: whether \code{\link[=glm.fit]{glm.fit()}}, \code{\link[=kmeans]{kmeans()}} and \code{\link[=gpu_nmf]{gpu_nmf()}} show their progress. By
 default they do in an interactive session, after two seconds.
 }
@@ -26,11 +29,18 @@ default they do in an interactive session, after two seconds.
 
 \section{Errors}{
 
-Every error has class \code{fusemat_error}, and one for its cause: \code{fusemat_argument_error},
-\code{fusemat_shape_error}, \code{fusemat_type_error}, \code{fusemat_index_error}, \code{fusemat_card_error},
-\code{fusemat_memory_error}, \code{fusemat_fallback_error}, \code{fusemat_fork_error},
-\code{fusemat_compile_error}, \code{fusemat_opencl_error} or
-\code{fusemat_device_error}, among others. Only after the last can a GPU be unusable.
+Every error has class \code{fusemat_error}, and one for its cause: \verb{fusemat_<cause>_error}.\tabular{ll}{
+   Cause \tab When \cr
+   \code{argument}, \code{shape}, \code{type}, \code{index} \tab An argument is wrong. \cr
+   \code{singular}, \code{indefinite}, \code{not_finite} \tab A matrix cannot be solved or factorised. \cr
+   \code{convergence} \tab An iteration failed. \cr
+   \code{card} \tab There is no such card, or operands are on different cards. \cr
+   \code{memory} \tab The card is full. Every object is intact. \cr
+   \code{fallback} \tab The option \code{fusemat.fallback} forbids a download. \cr
+   \code{fork}, \code{mpi} \tab A forked process cannot go on, or another rank failed. \cr
+   \code{compile}, \code{opencl} \tab A \code{\link[=gpukernel]{gpukernel()}} did not compile, or did not run on the host card. \cr
+   \code{device} \tab CUDA failed. Only after this can a GPU be unusable. \cr
+}
 }
 
 \section{What attaching changes}{
@@ -56,8 +66,14 @@ card if the machine has it, and otherwise to \code{card()}. CUDA does not surviv
 \code{\link[parallel:mclapply]{parallel::mclapply()}} only the host card works once the parent has used a GPU.
 }
 
+\examples{
+x <- gpuarray(mtcars)
+z <- scale(x)
+eigen(crossprod(z) / (nrow(z) - 1))$values
+
+tryCatch(x \%*\% x, fusemat_shape_error = conditionMessage)
+}
 \author{
 \strong{Maintainer}: fusemat maintainers \email{maintainers@users.noreply.fusemat.example}
 
 }
-\keyword{internal}

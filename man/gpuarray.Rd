@@ -41,6 +41,8 @@ x <- gpuarray(mtcars)
 means <- colMeans(x)
 crossprod(x)[1:3, 1:3]
 as.vector(sqrt(means))
+z <- materialize(exp(gpuarray(x, type = "float") / 100))
+z$get_type_str()
 }
 \seealso{
 \code{\link[=as.matrix.gpuarray]{as.matrix.gpuarray()}} for the way back.

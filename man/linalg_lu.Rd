@@ -90,6 +90,14 @@ x <- gpumat(matrix(c(4, 1, 1, 3), 2))
 y <- gpuvec(c(1, 2))
 linalg_solve(x$dupe(), y)
 y
+linalg_det(x$dupe())
 linalg_chol(x)
 x
+
+a <- gpumat(matrix(c(1, 2, 3, 4, 6, 9), 3))
+qraux <- gpuvec(a$get_card())
+linalg_qr(a, qraux)
+r <- gpumat(a$get_card())
+linalg_qr_R(a, r)
+r
 }

@@ -90,4 +90,6 @@ x <- gpuarray(cbind(intercept = 1, weight = mtcars$wt, twice = 2 * mtcars$wt))
 factors <- qr(x)
 factors$rank
 qr.coef(factors, mtcars$mpg)
+qr.R(factors)
+head(qr.resid(factors, mtcars$mpg))
 }
