@@ -93,7 +93,7 @@ setMethod("qr.R", "gpuqr", function(qr, complete = FALSE, ...) {
   labels <- dimnames(qr$qr)
   if (!is.null(labels[[1]])) labels[1] <- list(labels[[1]][seq_len(nrow(r))])
   # Computed now, so that it does not keep a tall decomposition alive.
-  materialize(shaped(r, dim(r), labels))
+  shaped(materialize(r), dim(r), labels)
 })
 
 restore_from_qr <- function(qr, complete, cols) {

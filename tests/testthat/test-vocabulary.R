@@ -60,8 +60,9 @@ for_each_card(function(card) {
     for (name in c(listed_functions("On the card"), "det", "mad", "fivenum", "weighted.mean")) {
       f <- get(c(members[[name]], name)[1], mode = "function")
       given <- if (name %in% names(arguments)) arguments[[name]] else list(x)
-      downloaded <- growth(card, "bytes_to_r", result <- outcome(do.call(f, given)))
+      downloaded <- growth(card, "bytes_to_r", result <- outcome(withVisible(do.call(f, given))))
       expect(!result$failed && downloaded < 5000, paste(name, "failed or left the card"))
+      expect(isTRUE(result$value$visible), paste(name, "does not print its result"))
     }
   })
 })
