@@ -42,8 +42,6 @@ mvfft <- function(z, inverse = FALSE, card = NULL) {
   transform_on_card(stats::mvfft, z, nrow(z), inverse, card)
 }
 
-extents_or_length <- function(x) if (is.null(dim(x))) length(x) else dim(x)
-
 # `original` is the function of stats, which transforms runs of these extents.
 transform_on_card <- function(original, z, extents, inverse, card) {
   if (is.null(card) && !is_on_card(z)) {

@@ -17,7 +17,7 @@ glm_result <- function(model, path, family, intercept, labels) {
   values <- lapply(c(values, rows[c("y", "weights")]), with_row_names, labels)
   last <- if (width > 0) last_decomposition(model, path$step)
   rank <- if (width > 0) last$qr$rank else 0
-  used <- as_count_of_rows(model$totals[["rows"]])
+  used <- as_extents(model$totals[["rows"]])
   list(
     coefficients = named_coefficients(path$point$coefficients, last$qr, rows$x),
     residuals = values$residuals, fitted.values = values$mu, effects = last$effects, R = last$r,

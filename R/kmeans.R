@@ -162,7 +162,7 @@ kmeans_result <- function(run, x, most) {
   structure(class = "kmeans", list(
     cluster = with_row_names(run$cluster, row_names(x)), centers = run$centres, totss = total,
     withinss = run$withinss, tot.withinss = sum(run$withinss),
-    betweenss = total - sum(run$withinss), size = as_count_of_rows(run$sizes), iter = run$iter,
+    betweenss = total - sum(run$withinss), size = as_extents(run$sizes), iter = run$iter,
     ifault = if (run$iter > most) 2L
   ))
 }

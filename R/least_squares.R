@@ -83,7 +83,7 @@ linear_fit <- function(rows, method, tol, singular_ok) {
     coefficients = if (several) coefficients else `names<-`(c(coefficients), titles[[1]]),
     residuals = values$residuals, effects = label_effects(effects, qr, titles[[1]], titles[[2]]),
     rank = qr$rank, fitted.values = values$fitted, assign = attr(rows$x, "assign"), qr = qr,
-    df.residual = as_count_of_rows(system$count) - qr$rank
+    df.residual = as_extents(system$count) - qr$rank
   )
   if (is.null(rows$weights)) {
     return(fit)

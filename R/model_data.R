@@ -56,6 +56,3 @@ whole_copy <- function(x, what) {
   if (is_tall(x)) abort("argument", what, " is not available for a tall matrix")
   copy_for_r(x, what)
 }
-
-# Counts are integers wherever an integer can hold them.
-as_count_of_rows <- function(n) if (all(n <= .Machine$integer.max)) as.integer(n) else n

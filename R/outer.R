@@ -41,7 +41,7 @@ outer_product <- function(X, Y, FUN, ...) {
   if (!is.function(FUN)) FUN <- real_product
   size <- as.double(length(X)) * length(Y)
   result <- as_value(FUN(cpp_repeat(X, 1, size, Y), cpp_repeat(Y, length(X), size, X), ...))
-  dim(result) <- c(outer_extents(X), outer_extents(Y))
+  dim(result) <- c(extents_or_length(X), extents_or_length(Y))
   if (has_labels(X) || has_labels(Y)) dimnames(result) <- c(outer_labels(X), outer_labels(Y))
   result
 }
@@ -53,8 +53,6 @@ real_product <- function(x, y, ...) {
 }
 
 set_binary_method("%o%", function(X, Y) outer(X, Y))
-
-outer_extents <- function(x) if (is.null(dim(x))) length(x) else dim(x)
 
 has_labels <- function(x) !is.null(if (is.null(dim(x))) names(x) else dimnames(x))
 

@@ -164,9 +164,6 @@ new_tall <- function(store, layout, outline) {
 
 row_count <- function(x) sum(x@layout$counts)
 
-# Integers where they fit, as R's extents are.
-as_extents <- function(x) if (all(x <= .Machine$integer.max)) as.integer(x) else x
-
 #' @export
 dim.gputall <- function(x) if (is.matrix(x)) as_extents(c(row_count(x), x@outline$cols))
 

@@ -36,6 +36,11 @@ type_of <- function(x) {
 # The type of a result that base R gives as double.
 real_type_of <- function(x) if (type_of(x) == "float") "float" else "double"
 
+extents_or_length <- function(x) if (is.null(dim(x))) length(x) else dim(x)
+
+# Integers where they fit, as R's extents and counts are.
+as_extents <- function(x) if (all(x <= .Machine$integer.max)) as.integer(x) else x
+
 cast <- function(x, type) cpp_gpuarray(peek(x), type, cpp_card_id(x))
 
 # x's elements with these attributes and no others. Nothing is copied.

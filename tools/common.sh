@@ -44,6 +44,7 @@ need_r() {
 
 # Installs the package in .build/library and puts that first on R's library path. Arguments go to
 # R CMD INSTALL.
+# shellcheck disable=SC2120 # They are optional.
 install_package() {
   mkdir -p "$build/library"
   export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}

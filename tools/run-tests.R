@@ -91,10 +91,7 @@ spawn <- function(file, timeout, under) {
 
 # Jobs share the cores, so their idle threads must not spin.
 set_default_environment <- function() {
-  defaults <- c(
-    NOT_CRAN = "true", OMP_NUM_THREADS = "2", OMP_WAIT_POLICY = "passive",
-    OPENBLAS_NUM_THREADS = "1"
-  )
+  defaults <- c(NOT_CRAN = "true", OMP_NUM_THREADS = "2", OPENBLAS_NUM_THREADS = "1")
   chosen <- Sys.getenv(names(defaults))
   do.call(Sys.setenv, as.list(ifelse(chosen == "", defaults, chosen)))
 }

@@ -1,4 +1,4 @@
-// One background thread that runs tasks in order. It lasts, so that its OpenMP team does too.
+// One background thread that runs tasks in order.
 #pragma once
 
 #include <condition_variable>

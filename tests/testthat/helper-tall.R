@@ -21,7 +21,7 @@ tall_kinds <- function(card) {
 }
 
 # Calls whose results on a tall `x` and `y` must be those on one card. MPI ranks run them too.
-tall_cases <- alist(
+tall_matrix_cases <- alist(
   dim(x), length(x), colnames(x), x, y, exp(-x^2) * sign(x) + 2 * y, -x, !(x > 0), 1 / x,
   round(x, 2), log(abs(x), base = 3), x * seq_len(nrow(x)), is.finite(x / 0), pmax(x, y, 0.5),
   ifelse(x > 0, x, 0), pnorm(x, y, log.p = TRUE), sum(x), sum(x > 0), prod(1 + y / 50), range(x, 0),
@@ -46,7 +46,7 @@ tall_model_cases <- alist(
   unclass(kmeans(x, cbind(c(-4, 4, 4), -1:1, 0, 0, 0), 30, algorithm = "Lloyd")),
   withr::with_seed(1 + seed, unclass(kmeans(x, 2, nstart = 2, algorithm = "Lloyd")))
 )
-tall_cases <- c(tall_cases, tall_model_cases)
+tall_cases <- c(tall_matrix_cases, tall_model_cases)
 
 tall_data <- function() {
   withr::with_seed(1, {
