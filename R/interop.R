@@ -84,6 +84,7 @@ edit.gpuarray <- function(name, ...) edit(fall_back(name, "edit()"), ...)
 #' is.vector(x)
 #' rle(x)
 #' @name bare_vectors
+#' @aliases toeplitz,ANY-method
 #' @importFrom stats embed toeplitz
 NULL
 
@@ -91,6 +92,10 @@ setGeneric("is.vector")
 setGeneric("rle")
 setGeneric("embed")
 setGeneric("toeplitz")
+
+# The default that R gives this generic drops the arguments that toeplitz() has gained since R 4.2.
+toeplitz_in_r <- function(x, ...) redispatch(stats::toeplitz, "toeplitz()", x, ...)
+setMethod("toeplitz", "ANY", toeplitz_in_r)
 
 #' @rdname bare_vectors
 #' @export
@@ -112,7 +117,7 @@ setMethod("embed", "on_card", function(x, dimension = 1) {
 
 #' @rdname bare_vectors
 #' @export
-setMethod("toeplitz", "on_card", function(x, ...) stats::toeplitz(fall_back(x, "toeplitz()"), ...))
+setMethod("toeplitz", "on_card", toeplitz_in_r)
 
 # Base R would put the class "ts" on the card object itself. That ruins an R6 object, and on R 4.2
 # leaves a value marked as S4, whose arithmetic ignores the times.

@@ -2,6 +2,7 @@
 % Please edit documentation in R/interop.R
 \name{bare_vectors}
 \alias{bare_vectors}
+\alias{toeplitz,ANY-method}
 \alias{is.vector,on_card-method}
 \alias{rle,on_card-method}
 \alias{embed,on_card-method}

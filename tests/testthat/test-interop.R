@@ -203,3 +203,11 @@ for_each_card(function(card) {
     })
   })
 })
+
+test_that("toeplitz() keeps all its arguments", {
+  skip_if_not("r" %in% names(formals(stats::toeplitz)), "this R's toeplitz() has one argument")
+  allow_fallback()
+  for (wrap in c(identity, gpuarray)) {
+    expect_identical(toeplitz(c(1, 2), wrap(c(1, 5, 6))), stats::toeplitz(c(1, 2), c(1, 5, 6)))
+  }
+})
