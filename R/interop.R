@@ -84,7 +84,8 @@ edit.gpuarray <- function(name, ...) edit(fall_back(name, "edit()"), ...)
 #' is.vector(x)
 #' rle(x)
 #' @name bare_vectors
-#' @aliases toeplitz,ANY-method
+#' @aliases toeplitz,numeric-method toeplitz,logical-method toeplitz,complex-method
+#'   toeplitz,character-method
 #' @importFrom stats embed toeplitz
 NULL
 
@@ -95,7 +96,10 @@ setGeneric("toeplitz")
 
 # The default that R gives this generic drops the arguments that toeplitz() has gained since R 4.2.
 toeplitz_in_r <- function(x, ...) redispatch(stats::toeplitz, "toeplitz()", x, ...)
-setMethod("toeplitz", "ANY", toeplitz_in_r)
+for (type in c("numeric", "logical", "complex", "character")) {
+  setMethod("toeplitz", type, toeplitz_in_r)
+}
+rm(type)
 
 #' @rdname bare_vectors
 #' @export

@@ -2,7 +2,10 @@
 % Please edit documentation in R/interop.R
 \name{bare_vectors}
 \alias{bare_vectors}
-\alias{toeplitz,ANY-method}
+\alias{toeplitz,numeric-method}
+\alias{toeplitz,logical-method}
+\alias{toeplitz,complex-method}
+\alias{toeplitz,character-method}
 \alias{is.vector,on_card-method}
 \alias{rle,on_card-method}
 \alias{embed,on_card-method}
