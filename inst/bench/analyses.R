@@ -10,8 +10,9 @@ workloads <- file.path(folder, "workloads")
 source(file.path(folder, "report.R"))
 source(file.path(folder, "analyses_report.R"))
 
-# Every worker prepares at once, which takes longest. Then each in turn has the machine to itself.
-# A worker prints "ready", waits for a line, prints its records and then prints "done".
+# Every worker prepares at once, which takes longest. Then each in turn has the machine to itself,
+# twice, so that what the first turn began to compile is ready for the second. A worker prints
+# "ready", and for each turn waits for a line, prints its records and prints "ready" again.
 in_turns <- function(commands) {
   workers <- lapply(commands, function(command) {
     processx::process$new(
@@ -29,9 +30,9 @@ in_turns <- function(commands) {
     setdiff(lines, last)
   }
   lapply(workers, read_until, "ready")
-  unlist(lapply(Filter(function(worker) worker$is_alive(), workers), function(worker) {
-    worker$write_input("go\n")
-    lines <- read_until(worker, "done")
+  unlist(lapply(rep(workers, 2), function(worker) {
+    if (worker$is_alive()) worker$write_input("go\n")
+    lines <- read_until(worker, "ready")
     writeLines(lines)
     lines
   }))

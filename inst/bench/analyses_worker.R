@@ -12,16 +12,23 @@ invisible(download(upload(c(0, 1), "double")))
 hardware <- sprintf("%s and %d host cores", cards()$name[1], parallel::detectCores())
 record <- function(by, ...) cat(args[2], by, ..., paste0(dQuote(hardware, FALSE), "\n"), sep = ",")
 
-writeLines("ready")
-invisible(readLines("stdin", 1))
+turns <- file("stdin", "r")
+await_turn <- function() {
+  gc()
+  card()$trim()
+  writeLines("ready")
+  invisible(readLines(turns, 1))
+}
+
+await_turn()
 if (on_gpu) {
-  record("fusemat", timings(workload, inputs))
+  first <- seconds(run_whole(workload, inputs))
+  await_turn()
+  record("fusemat", first, warm_timings(workload, inputs))
 } else {
   record("base R", NA, seconds(do.call(plain$run, inputs)), NA, NA)
+  await_turn()
   record("host card", NA, seconds(run_whole(workload, inputs)), NA, NA)
 }
-invisible(gc())
-card()$trim()
-writeLines("done")
 # Ending now would slow the next worker down.
-Sys.sleep(3600)
+await_turn()

@@ -27,9 +27,12 @@ input_for <- function(name, job) {
 
 seconds_for <- function(job, code, names, device) {
   inputs <- lapply(stats::setNames(nm = names), input_for, job)
+  references <- unname(Filter(is.environment, inputs))
+  scope <- list2env(inputs, parent = globalenv())
   device$synch()
   start <- now()
-  compute(list(eval(code, inputs, globalenv()), Filter(is.environment, inputs)))
+  compute(eval(code, scope))
+  for (object in references) materialize(object)
   device$synch()
   now() - start
 }
@@ -38,10 +41,12 @@ seconds_for <- function(job, code, names, device) {
 # may also load kernels and grow the pool.
 measure <- function(job, most) {
   code <- str2lang(job$code)
+  # A suite's function is looked up outside the timing.
+  if (startsWith(job$code, "suite(")) code[[1]] <- eval(code[[1]], globalenv())
   names <- inputs_of(job$code)
   lapply(intersect(tolower(names), names(makers)), stocked, job)
   device <- card()
-  if (job$variant != "tiny") gc(full = FALSE)
+  if (device$stats()$memory_used > device$stats()$memory_limit / 3) gc(full = FALSE)
   held <- device$reset_peak()$stats()$memory_used
   times <- seconds_for(job, code, names, device)
   peak <- device$stats()$memory_peak - held

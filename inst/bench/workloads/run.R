@@ -98,27 +98,26 @@ print_row <- function(...) cat(sprintf("%-12s %-7s %8s %9s %9s %11s %9s  %s\n", 
 
 run_whole <- function(w, inputs) lapply(do.call(w$run, lapply(inputs, upload, w$type)), download)
 
-# The three times and the peak memory that torch_workloads.py gives. Checks no values.
-timings <- function(w, inputs) {
+# The warm times and the peak memory that torch_workloads.py gives. Checks no values.
+warm_timings <- function(w, inputs) {
   finish <- function(values) {
     for (x in values) if (inherits(x, "gpuarray")) fusemat::materialize(x)
     fusemat::card()$synch()
     values
   }
-  force(inputs)
-  first <- seconds(run_whole(w, inputs))
   gc()
   fusemat::card()$reset_peak()
   end_to_end <- replicate(3, seconds(run_whole(w, inputs)))
   peak <- fusemat::card()$stats()$memory_peak / 2^20
   resident <- finish(lapply(inputs, upload, w$type))
   compute <- replicate(3, seconds(finish(do.call(w$run, resident))))
-  c(first, median(end_to_end), median(compute), peak)
+  c(median(end_to_end), median(compute), peak)
 }
 
 time_workload <- function(name, opts) {
   w <- load_workload(name, opts, globalenv())
-  figures <- timings(w, w$inputs(w$sizes[[opts$size]]))
+  inputs <- w$inputs(w$sizes[[opts$size]])
+  figures <- c(seconds(run_whole(w, inputs)), warm_timings(w, inputs))
   cat(sprintf("%-12s", name), sprintf("%15.4f", figures), "\n")
 }
 
