@@ -6,7 +6,6 @@
 #include "common/dtype.h"
 #include "common/error.h"
 #include "common/operations.h"
-#include "common/settings.h"
 
 namespace fusemat::cuda {
 namespace {
@@ -41,11 +40,8 @@ bool reduces_few(const Program& program) {
   return program.sink != Sink::store && program.reduced_count() < 8;
 }
 
-bool is_long_reduction(const Launch& launch) {
-  const Program& program = launch.program;
-  return take_path("long_groups", program.sink != Sink::store && fixed_shift(launch) >= 0 &&
-                                      program.reduced_count() >= 4096 &&
-                                      program.value_type() == DType::float64);
+bool reduces_long_rows(const Program& program) {
+  return program.sink == Sink::each_row && program.cols >= 4096;
 }
 
 const char* c_type(DType type) { return is_real(type) ? name_of(type) : "int"; }
@@ -78,9 +74,9 @@ Tuning tuning_for(const Launch& launch) {
   // processor.
   if (flat && bytes == 16 && cost < 2 * ops::transcendental) return {2, 8};
   const bool long_run = program.sink != Sink::store || size_of(program.value_type()) == 4;
-  // A long reduction of a costly function is bound by its instructions, and a longer group spreads
-  // those for addresses and constants over more cells.
-  if (is_long_reduction(launch) && cost >= ops::transcendental && cost < 2 * ops::transcendental &&
+  // A costly function along rows is bound by its instructions. A longer group spreads those for
+  // addresses over more cells, which gains 9%. Down columns it loses, as does prefetching.
+  if (reduces_long_rows(program) && cost >= ops::transcendental && cost < 2 * ops::transcendental &&
       streamed == 8)
     return {8, 2};
   const bool narrow = bytes <= 8 || (bytes <= 16 && streamed > 0 && streamed <= 8);
@@ -153,7 +149,7 @@ class Statements {
                           : op == Op::Divide && slots_[step.arguments[1]].shared
                               ? "::by_shared(doubt, "
                               : nullptr;
-    saved_ += quicker != nullptr ? 2 : 1;
+    saved_ += quicker == nullptr ? 1 : op == Op::Exp ? 3 : 2;
     return text("ops::", info(op).functor, quicker != nullptr ? quicker : "::apply(");
   }
 
@@ -188,7 +184,7 @@ std::string signature_of(const Launch& launch) {
                         static_cast<char>(launch.tiling.across),
                         static_cast<char>(fixed_shift(launch)),
                         static_cast<char>(reduces_few(program)),
-                        static_cast<char>(is_long_reduction(launch)),
+                        static_cast<char>(reduces_long_rows(program)),
                         pattern_of(program.output_strides)};
   signature.append(reinterpret_cast<const char*>(program.code),
                    program.length * sizeof(Instruction));
@@ -234,7 +230,8 @@ std::string source_of(const Launch& launch) {
       "  FUSEMAT_INLINE static Word compute(const Program& p, const Inputs& in, Flags& flags) {\n",
       Statements(launch, false).str(), "  }\n",
       "  static constexpr bool hurries = ", hurried.saves_enough(), ";\n",
-      "  FUSEMAT_INLINE static Word hurry(const Program& p, const Inputs& in, Flags& flags,",
+      "  __device__ __forceinline__ static Word hurry(const Program& p, const Inputs& in, Flags& "
+      "flags,",
       " bool& doubt) {\n", hurried.str(), "  }\n",
       "  FUSEMAT_INLINE static Index place(const Program& p, Index row, Index col) {\n",
       "    return ", place_of(program.output_strides, "p.output_strides"), ";\n  }\n};\n",

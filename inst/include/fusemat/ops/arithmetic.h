@@ -65,7 +65,8 @@ struct Divide : RealArithmetic<2> {
   FUSEMAT_INLINE static double by_shared(bool& doubt, double x, double y) {
     const double reciprocal = is_moderate(y) ? 1 / y : not_a_number();
     const double quotient = x * reciprocal;
-    doubt |= !is_moderate(quotient) & (x != 0);
+    // An overflow ends in NaN by itself. Zero wraps round to the top.
+    doubt |= (to_word(x) << 1) - 1 < to_word(0x1p-500) << 1;
     return copysign(fma(fma(-quotient, y, x), reciprocal, quotient), quotient);
   }
 
