@@ -49,8 +49,7 @@ install_package() {
   mkdir -p "$build/library"
   export R_LIBS=$build/library${R_LIBS:+:$R_LIBS}
   echo "Building fusemat (the log is .build/install.log)"
-  if ! R CMD INSTALL --no-docs --library="$build/library" "$@" \
-    --configure-args="${FUSEMAT_CONFIGURE_ARGS:-}" . >"$build/install.log" 2>&1; then
+  if ! R CMD INSTALL --no-docs --library="$build/library" "$@" . >"$build/install.log" 2>&1; then
     grep -v '^ccache ' "$build/install.log" | tail -n 80 >&2
     return 1
   fi
