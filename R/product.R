@@ -3,7 +3,7 @@
 #' `%*%`, `crossprod()`, `tcrossprod()` and `t()` with base R's rules for vectors and names. A
 #' plain vector or matrix may stand beside a card object. A
 #' transpose or a scalar multiple of an operand costs nothing, and `t(x) %*% x` is recognised as a
-#' symmetric product.
+#' symmetric product, as is a large `crossprod(x, w * x)` with a weight for each row.
 #'
 #' Products of integers and logicals are double, and exact whenever a double can hold the answer.
 #' An NA in an operand gives NA or NaN in the result, as in base R.
@@ -13,7 +13,9 @@
 #' is exact for whole numbers. For other data a guard reads both operands first, and keeps the
 #' native product unless the ordinary error bound is certain to hold; so missing, infinite, sparse
 #' and badly scaled data gives what the native product gives. The choice depends on the card, the
-#' shape and the data alone. `options(fusemat.emulate = FALSE)` turns it off, and
+#' shape and the data alone. On an H100 or H200, float products of middling size are made from three
+#' TF32 products, with a guard of their own.
+#' `options(fusemat.emulate = FALSE)` turns both off, and
 #' `card()$last_product()` says which ran.
 #'
 #' @param x A card object.

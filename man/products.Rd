@@ -28,7 +28,7 @@ A \code{\link[=gpuarray]{gpuarray()}} matrix.
 \code{\%*\%}, \code{crossprod()}, \code{tcrossprod()} and \code{t()} with base R's rules for vectors and names. A
 plain vector or matrix may stand beside a card object. A
 transpose or a scalar multiple of an operand costs nothing, and \code{t(x) \%*\% x} is recognised as a
-symmetric product.
+symmetric product, as is a large \code{crossprod(x, w * x)} with a weight for each row.
 }
 \details{
 Products of integers and logicals are double, and exact whenever a double can hold the answer.
@@ -40,7 +40,9 @@ Where it is quicker, a product is computed from several int8 products on the ten
 is exact for whole numbers. For other data a guard reads both operands first, and keeps the
 native product unless the ordinary error bound is certain to hold; so missing, infinite, sparse
 and badly scaled data gives what the native product gives. The choice depends on the card, the
-shape and the data alone. \code{options(fusemat.emulate = FALSE)} turns it off, and
+shape and the data alone. On an H100 or H200, float products of middling size are made from three
+TF32 products, with a guard of their own.
+\code{options(fusemat.emulate = FALSE)} turns both off, and
 \code{card()$last_product()} says which ran.
 }
 

@@ -17,7 +17,7 @@ in_turns <- function(commands) {
   workers <- lapply(commands, function(command) {
     processx::process$new(
       command[1], command[-1], stdin = "|", stdout = "|", stderr = "",
-      env = c("current", R_USER_CACHE_DIR = tempfile())
+      env = c("current", R_USER_CACHE_DIR = tempfile(), TORCHINDUCTOR_COMPILE_THREADS = "2")
     )
   })
   on.exit(for (worker in workers) worker$kill())

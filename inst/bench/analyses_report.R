@@ -9,7 +9,8 @@ first_ten <- c(
 compare_analyses <- function(records) {
   names <- unique(records$name)
   names <- names[order(!names %in% first_ten, names)]
-  of <- function(by, column) records[[column]][match(paste(names, by), paste(records$name, records$by))]
+  keys <- paste(records$name, records$by)
+  of <- function(by, column) records[[column]][match(paste(names, by), keys)]
   data.frame(
     name = names, first = of("fusemat", "first"), whole = of("fusemat", "whole"),
     eager = of("eager", "whole"), compiled = of("compiled", "whole"),
@@ -21,41 +22,61 @@ compare_analyses <- function(records) {
   )
 }
 
-analyses_tables <- function(records) {
-  x <- compare_analyses(records)
-  ms <- function(seconds) format_ms(1000 * seconds)
-  gb <- function(mb) sprintf("%.1f", mb / 1024)
-  rows <- function(...) sprintf("| %s |", paste(..., sep = " | "))
-  means <- function(ratios) {
-    groups <- split(ratios, factor(x$name %in% first_ten, c(TRUE, FALSE)))
-    format_ratio(vapply(groups, function(group) exp(mean(log(group))), 0))
-  }
-  mean_labels <- c("**Geometric mean, the first ten**", "**The other four**")
-  machine <- function(by) toString(unique(records$hardware[records$by %in% by]))
+table_rows <- function(...) sprintf("| %s |", paste(..., sep = " | "))
+in_ms <- function(seconds) format_ms(1000 * seconds)
+
+# The geometric means of the first ten and of the others, where there are any.
+mean_ratios <- function(names, ratios) {
+  labels <- c("**Geometric mean of the first ten**", "**Of the others**")
+  groups <- split(ratios, factor(labels[2 - names %in% first_ten], labels), drop = TRUE)
+  vapply(groups, function(group) format_ratio(exp(mean(log(group)))), "")
+}
+
+gpu_table <- function(x, machine) {
+  gb <- function(mb) sprintf("%.2f", mb / 1024)
   compute_ratio <- x$eager_compute / x$compute
+  means <- mean_ratios(x$name, x$ratio)
   c(
-    "", sprintf("Size large, in ms, on %s.", machine(c("fusemat", "eager"))), "",
-    rows(
+    "", sprintf("Size large, in ms, on %s.", machine), "",
+    table_rows(
       "Analysis", "End to end", "PyTorch eager, compiled", "Ratio", "Compute only", "Eager",
       "Ratio", "First run", "Peak GB", "PyTorch's"
     ),
     paste0("|---", strrep("|--:", 9), "|"),
-    rows(
-      x$name, ms(x$whole), paste0(ms(x$eager), ", ", ms(x$compiled)), format_ratio(x$ratio),
-      ms(x$compute), ms(x$eager_compute), format_ratio(compute_ratio), ms(x$first), gb(x$peak),
-      paste0(gb(x$eager_peak), ", ", gb(x$compiled_peak))
+    table_rows(
+      x$name, in_ms(x$whole), paste0(in_ms(x$eager), ", ", in_ms(x$compiled)),
+      format_ratio(x$ratio), in_ms(x$compute), in_ms(x$eager_compute), format_ratio(compute_ratio),
+      in_ms(x$first), gb(x$peak), paste0(gb(x$eager_peak), ", ", gb(x$compiled_peak))
     ),
-    rows(mean_labels, "", "", means(x$ratio), "", "", means(compute_ratio), "", "", ""),
-    "", sprintf("Size medium on the host card, in ms, on %s.", machine("base R")), "",
-    rows("Analysis", "Host card", "Base R", "Ratio"), "|---|--:|--:|--:|",
-    rows(x$name, ms(x$host), ms(x$base), format_ratio(x$base / x$host)),
-    rows(mean_labels, "", "", means(x$base / x$host))
+    table_rows(names(means), "", "", means, "", "", mean_ratios(x$name, compute_ratio), "", "", "")
+  )
+}
+
+host_table <- function(x, machine) {
+  means <- mean_ratios(x$name, x$base / x$host)
+  c(
+    "", sprintf("Size medium on the host card, one run each, in ms, on %s.", machine), "",
+    table_rows("Analysis", "Host card", "Base R", "Ratio"), "|---|--:|--:|--:|",
+    table_rows(x$name, in_ms(x$host), in_ms(x$base), format_ratio(x$base / x$host)),
+    table_rows(names(means), "", "", means)
+  )
+}
+
+analyses_tables <- function(records) {
+  section <- function(table, by) {
+    own <- records[records$by %in% by, ]
+    if (nrow(own) > 0) table(compare_analyses(own), toString(unique(own$hardware)))
+  }
+  c(
+    section(gpu_table, c("fusemat", "eager", "compiled")),
+    section(host_table, c("base R", "host card"))
   )
 }
 
 # Bars on a scale of logarithms, from the line where both are equally quick, as lines of SVG.
 analyses_chart <- function(records) {
   x <- compare_analyses(records)
+  x <- x[!is.na(x$ratio), ]
   x <- x[order(!x$name %in% first_ten, -x$ratio), ]
   ticks <- 2^(floor(log2(min(x$ratio, 0.5))):ceiling(log2(max(x$ratio))))
   at <- function(ratio) 150 + 440 * log(ratio / ticks[1]) / log(max(ticks) / ticks[1])
@@ -65,6 +86,7 @@ analyses_chart <- function(records) {
     sprintf("<text x='%.0f' y='%.0f' text-anchor='%s'>%s</text>", x, y, anchor, text)
   }
   wins <- x$ratio >= 1
+  ends <- at(x$ratio) + ifelse(wins, 5, -5)
   c(
     sprintf("<svg xmlns='http://www.w3.org/2000/svg' width='650' height='%d'", bottom + 30),
     "font-family='sans-serif' font-size='13'>", "<rect width='100%' height='100%' fill='white'/>",
@@ -79,7 +101,7 @@ analyses_chart <- function(records) {
       "<path d='M%.0f %dH%.0f' stroke-width='15' stroke='%s'/>", at(1), y, at(x$ratio),
       ifelse(wins, "#2a6f97", "#c8553d")
     ),
-    label(at(x$ratio) + ifelse(wins, 5, -5), y + 5, ifelse(wins, "start", "end"), format_ratio(x$ratio)),
+    label(ends, y + 5, ifelse(wins, "start", "end"), format_ratio(x$ratio)),
     "</svg>"
   )
 }

@@ -9,7 +9,7 @@ suppressPackageStartupMessages(library(fusemat))
 workload <- load_workload(args[2], list(dir = args[1]), globalenv())
 inputs <- plain$inputs(plain$sizes[[if (on_gpu) "large" else "medium"]])
 invisible(download(upload(c(0, 1), "double")))
-hardware <- sprintf("%s and %d host cores", cards()$name[1], parallel::detectCores())
+hardware <- toString(c(if (on_gpu) cards()$name[1], paste(parallel::detectCores(), "host cores")))
 record <- function(by, ...) cat(args[2], by, ..., paste0(dQuote(hardware, FALSE), "\n"), sep = ",")
 
 turns <- file("stdin", "r")

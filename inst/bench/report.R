@@ -92,7 +92,7 @@ replace_section <- function(page, name, lines) {
   writeLines(c(text[seq_len(at[1])], lines, "", text[at[2]:length(text)]), page)
 }
 
-# The command line's values for `defaults`, whether it has each of `switches`, and its other `files`.
+# The command line's values for `defaults`, whether it has each of `switches`, and its `files`.
 parse_options <- function(defaults, usage, switches = character()) {
   args <- commandArgs(trailingOnly = TRUE)
   valued <- which(args %in% paste0("--", names(defaults)))
