@@ -14,6 +14,7 @@ for_each_card(function(card) {
   })
 
   test_that("a file opens in a new process that has no GPU", {
+    skip_if(checks_gpu(), "compute-sanitizer follows the child, which must not see a GPU")
     file <- withr::local_tempfile()
     saveRDS(list(gpumat(diag(2) + 1), gpuarray(m) * 2), file)
     got <- in_new_process(file, env = c(CUDA_VISIBLE_DEVICES = ""), f = function(file) {
