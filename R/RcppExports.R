@@ -133,6 +133,14 @@ cpp_repeated_labels <- function(labels, each, size) {
     .Call(`_fusemat_cpp_repeated_labels`, labels, each, size)
 }
 
+cpp_padded_labels <- function(labels, size) {
+    .Call(`_fusemat_cpp_padded_labels`, labels, size)
+}
+
+cpp_row_labels <- function(size, last) {
+    .Call(`_fusemat_cpp_row_labels`, size, last)
+}
+
 cpp_chol <- function(x, upper) {
     .Call(`_fusemat_cpp_chol`, x, upper)
 }
@@ -507,6 +515,10 @@ cpp_beside <- function(x, other) {
 
 cpp_all_operands <- function(list) {
     .Call(`_fusemat_cpp_all_operands`, list)
+}
+
+cpp_are_alike <- function(list) {
+    .Call(`_fusemat_cpp_are_alike`, list)
 }
 
 cpp_any_in_blocks <- function(list) {

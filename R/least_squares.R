@@ -168,8 +168,7 @@ coefficients_from_effects <- function(qr, effects) {
 }
 
 label_effects <- function(effects, qr, titles, responses = NULL) {
-  labels <- character(nrow(effects))
-  labels[seq_len(qr$rank)] <- titles[qr$pivot[seq_len(qr$rank)]]
+  labels <- cpp_padded_labels(as.character(titles[qr$pivot[seq_len(qr$rank)]]), nrow(effects))
   if (ncol(effects) == 1) {
     return(shaped(effects, names = labels))
   }

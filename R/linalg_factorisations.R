@@ -142,11 +142,12 @@ thin_r <- function(packed) cpp_r_factor(packed, min(dim(packed)))
 check_outputs <- function(input, ...) {
   check_reference(input, "gpumat", deparse(substitute(input)))
   outputs <- list(...)
-  labels <- vapply(substitute(list(...))[-1], deparse, "")
+  written <- substitute(list(...))
+  label <- function(i) deparse(written[[i + 1]])
   for (i in seq_along(outputs)) {
-    check_reference(outputs[[i]], names(outputs)[i], labels[i])
+    check_reference(outputs[[i]], names(outputs)[i], label(i))
     if (!is.double(peek(outputs[[i]]))) {
-      abort("type", "`", labels[i], "` must have type \"double\" or \"float\" to hold the result")
+      abort("type", "`", label(i), "` must have type \"double\" or \"float\" to hold the result")
     }
     check_alike(constant(0, 1, input, real_type_of(input)), outputs[[i]])
   }
@@ -155,8 +156,8 @@ check_outputs <- function(input, ...) {
 # Takes objects and their new values in turn. All are computed before any object changes.
 fill_outputs <- function(...) {
   arguments <- list(...)
-  values <- arguments[c(FALSE, TRUE)]
-  if (length(values) > 1) lapply(values, materialize)
-  Map(set_value, arguments[c(TRUE, FALSE)], values)
+  places <- 2 * seq_len(length(arguments) / 2)
+  if (length(places) > 1) lapply(arguments[places], materialize)
+  for (i in places) set_value(arguments[[i - 1]], arguments[[i]])
   invisible()
 }

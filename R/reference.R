@@ -35,8 +35,7 @@ reference_initialize <- function(self, value, label) {
 set_value <- function(object, value, fresh = FALSE) {
   private <- private_of(object)
   current <- peek(object)
-  if (!is.null(current) &&
-        (type_of(value) != type_of(current) || cpp_card_id(value) != cpp_card_id(current))) {
+  if (!is.null(current) && !cpp_are_alike(list(value, current))) {
     value <- cpp_gpuarray(peek(value), type_of(current), cpp_card_id(current))
   } else if (!fresh || !cpp_is_resident(value)) {
     value <- cpp_share(value, TRUE)
@@ -59,8 +58,8 @@ new_reference <- function(value, like = NULL, prefix = "gpu") {
   }
 }
 
-check_reference <- function(x, class = c("gpumat", "gpuvec"), name = deparse(substitute(x))) {
-  if (!is_reference(x) || !inherits(x, class)) {
+check_reference <- function(x, class = reference_classes, name = deparse(substitute(x))) {
+  if (!is.environment(x) || !inherits(x, class)) {
     abort("type", "`", name, "` must be a ", paste(class, collapse = " or a "))
   }
   x
@@ -68,6 +67,9 @@ check_reference <- function(x, class = c("gpumat", "gpuvec"), name = deparse(sub
 
 # The objects of one in-place call share their element type and card. NULLs are skipped.
 check_alike <- function(...) {
+  if (cpp_are_alike(list(...))) {
+    return(invisible())
+  }
   objects <- Filter(Negate(is.null), list(...))
   types <- unique(vapply(objects, type_of, ""))
   if (length(types) > 1) {
@@ -88,7 +90,9 @@ deliver <- function(value, output, like) {
   }
   check_reference(output, if (is.matrix(value)) "gpumat" else "gpuvec", deparse(substitute(output)))
   # A result that is wider than its inputs, such as a product of ints, may also keep its own type.
-  check_alike(if (type_of(output) == type_of(value)) value else like, output)
+  if (!cpp_are_alike(list(value, output))) {
+    check_alike(if (type_of(output) == type_of(value)) value else like, output)
+  }
   set_value(output, value)
 }
 

@@ -2,7 +2,8 @@
 
 # Keeps the object's shape and names.
 refill <- function(self, values) {
-  set_value(self, shaped_like(cast(values, type_of(self)), self), fresh = TRUE)
+  own <- peek(self)
+  set_value(self, shaped_like(cast(values, type_of(own)), own), fresh = TRUE)
 }
 
 fill_val <- function(self, v) refill(self, constant(check_number(v), length(self), self, "double"))

@@ -15,7 +15,8 @@ write_element <- function(self, offset, v) {
 read_element <- function(self, offset) as.double(cpp_window(self, steps(1, offset = offset)))
 
 cell_offset <- function(self, i, j) {
-  check_offset(i, nrow(self)) + check_offset(j, ncol(self)) * nrow(self)
+  extents <- dim(peek(self))
+  check_offset(i, extents[1]) + check_offset(j, extents[2]) * extents[1]
 }
 
 copy_line <- function(self, selection, v) {

@@ -121,7 +121,17 @@ head.gpuarray <- function(x, ...) if (is.null(dim(x))) NextMethod() else utils::
 #' @rdname shape
 #' @importFrom utils tail
 #' @export
-tail.gpuarray <- function(x, ...) if (is.null(dim(x))) NextMethod() else utils::tail.matrix(x, ...)
+tail.gpuarray <- function(x, ...) if (is.null(dim(x))) NextMethod() else array_tail(x, ...)
+
+# Base R writes out a label for each row that has none, at a microsecond or two apiece.
+array_tail <- function(x, n = 6L, ...) {
+  if (...length() > 0 || length(n) != 1 || length(dim(x)) != 2 || !is.null(rownames(x))) {
+    return(utils::tail.matrix(x, n, ...))
+  }
+  rows <- utils::tail.matrix(x, n, keepnums = FALSE)
+  dimnames(rows)[1] <- list(cpp_row_labels(nrow(rows), nrow(x)))
+  rows
+}
 
 #' @method subset gpuarray
 #' @export

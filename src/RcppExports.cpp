@@ -373,6 +373,28 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_padded_labels
+SEXP cpp_padded_labels(SEXP labels, double size);
+RcppExport SEXP _fusemat_cpp_padded_labels(SEXP labelsSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_padded_labels(labels, size));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_row_labels
+SEXP cpp_row_labels(int size, int last);
+RcppExport SEXP _fusemat_cpp_row_labels(SEXP sizeSEXP, SEXP lastSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< int >::type last(lastSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_row_labels(size, last));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_chol
 SEXP cpp_chol(SEXP x, bool upper);
 RcppExport SEXP _fusemat_cpp_chol(SEXP xSEXP, SEXP upperSEXP) {
@@ -1470,6 +1492,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_are_alike
+bool cpp_are_alike(SEXP list);
+RcppExport SEXP _fusemat_cpp_are_alike(SEXP listSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type list(listSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_are_alike(list));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_any_in_blocks
 bool cpp_any_in_blocks(SEXP list);
 RcppExport SEXP _fusemat_cpp_any_in_blocks(SEXP listSEXP) {
@@ -1515,6 +1547,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_kernel_launch", (DL_FUNC) &_fusemat_cpp_kernel_launch, 7},
     {"_fusemat_cpp_opencl_devices", (DL_FUNC) &_fusemat_cpp_opencl_devices, 0},
     {"_fusemat_cpp_repeated_labels", (DL_FUNC) &_fusemat_cpp_repeated_labels, 3},
+    {"_fusemat_cpp_padded_labels", (DL_FUNC) &_fusemat_cpp_padded_labels, 2},
+    {"_fusemat_cpp_row_labels", (DL_FUNC) &_fusemat_cpp_row_labels, 2},
     {"_fusemat_cpp_chol", (DL_FUNC) &_fusemat_cpp_chol, 2},
     {"_fusemat_cpp_chol2inv", (DL_FUNC) &_fusemat_cpp_chol2inv, 1},
     {"_fusemat_cpp_backsolve", (DL_FUNC) &_fusemat_cpp_backsolve, 5},
@@ -1609,6 +1643,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_fusemat_cpp_succeed", (DL_FUNC) &_fusemat_cpp_succeed, 3},
     {"_fusemat_cpp_beside", (DL_FUNC) &_fusemat_cpp_beside, 2},
     {"_fusemat_cpp_all_operands", (DL_FUNC) &_fusemat_cpp_all_operands, 1},
+    {"_fusemat_cpp_are_alike", (DL_FUNC) &_fusemat_cpp_are_alike, 1},
     {"_fusemat_cpp_any_in_blocks", (DL_FUNC) &_fusemat_cpp_any_in_blocks, 1},
     {NULL, NULL, 0}
 };

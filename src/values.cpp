@@ -1,4 +1,6 @@
 // Bindings that make, read and describe values.
+#include <optional>
+
 #include "convert.h"
 #include "core/elementwise.h"
 #include "core/update.h"
@@ -139,6 +141,21 @@ SEXP cpp_beside(SEXP x, SEXP other) {
 bool cpp_all_operands(SEXP list) {
   for (R_xlen_t i = 0; i < XLENGTH(list); ++i) {
     if (!is_operand(unwrap(VECTOR_ELT(list, i)))) return false;
+  }
+  return true;
+}
+
+// Whether all but the NULLs are resident, with one element type and on one card.
+// [[Rcpp::export(rng = false)]]
+bool cpp_are_alike(SEXP list) {
+  std::optional<Array> first;
+  for (R_xlen_t i = 0; i < XLENGTH(list); ++i) {
+    SEXP x = unwrap(VECTOR_ELT(list, i));
+    if (x == R_NilValue) continue;
+    if (!is_resident(x)) return false;
+    const Array value = as_array(x);
+    if (!first) first = value;
+    if (value.type() != first->type() || &value.card() != &first->card()) return false;
   }
   return true;
 }

@@ -34,6 +34,21 @@ for_each_card(function(card) {
     expect_like_base(rep, named, c(0L, 2L, 1L, 3L), wrap = gpuvec)
   })
 
+  test_that("tail() labels rows as base R does, and only when they are read", {
+    x <- matrix(1:315, 105)
+    for (titles in list(NULL, list(NULL, letters[1:3]), list(down = NULL, across = letters[1:3]))) {
+      dimnames(x) <- titles
+      for (n in list(-1, 7, 0, -105, 2.5, NA)) with_arguments("tail", x, list(n))
+      with_arguments("tail", x, list(-1, keepnums = FALSE))
+      expect_like_base(function(x) tail(x, -1)[c(104, 1, 9), ], x)
+    }
+    long <- gpu_constant(0, c(1e6, 2))
+    cells <- gc()["Ncells", "used"]
+    rest <- tail(long, -1)
+    expect_identical(rownames(rest)[c(1, 999999)], c("      [2,]", "[1000000,]"))
+    expect_lt(gc()["Ncells", "used"] - cells, 1e5)
+  })
+
   test_that("rev(), head(), tail(), diff() and length<- follow base R", {
     for (x in c(inputs, list(unname(labelled)))) {
       wrap <- sample(list(gpuarray, as_reference), 1)[[1]]
