@@ -33,7 +33,9 @@ mask <- function(original, data, on_card, elementwise = TRUE) {
   as.function(c(arguments, body), topenv())
 }
 
-passing_on <- function(original, names) as.call(c(original, sapply(names, as.name)))
+passing_on <- function(original, names) {
+  as.call(base::c(original, `names<-`(lapply(names, as.name), names)))
+}
 
 # Passes a mask's arguments on. Functions of stats ask whether `ncp` and `rate` were given, and a
 # default that is passed on would count as given.

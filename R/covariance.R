@@ -108,17 +108,26 @@ rank_moments <- function(x, y, use, normalised) {
   block_moments(ranked(data$x), if (!is.null(y)) ranked(data$y), FALSE)
 }
 
+# The cells in which either column is marked. FALSE stands for none, and costs the card nothing.
+either_of_pair <- function(left, right, like) {
+  if (is.matrix(left) || any(left, right)) each_pair(left, right, like, "|") else FALSE
+}
+
+with_missing <- function(value, cells) {
+  if (is.matrix(cells)) map("select", cells, NA, value) else value
+}
+
 # The cells that have too few rows, or a column with a missing value.
 unknown_pairs <- function(moments) {
   if (is.matrix(moments$count)) {
     return(moments$count < 2)
   }
   unknown <- function(side) side$absent > 0 | moments$count < 2
-  each_pair(unknown(moments$x), unknown(moments$y), moments$scatter, "|")
+  either_of_pair(unknown(moments$x), unknown(moments$y), moments$scatter)
 }
 
 covariances <- function(moments) {
-  map("select", unknown_pairs(moments), NA, moments$scatter / (moments$count - 1))
+  with_missing(moments$scatter / (moments$count - 1), unknown_pairs(moments))
 }
 
 correlations <- function(moments, symmetric) {
@@ -126,15 +135,15 @@ correlations <- function(moments, symmetric) {
   spreads <- lapply(moments[c("x", "y")], function(side) sqrt(pmax(side$squares, 0)))
   is_flat <- function(spread) spread == 0 & !is.na(spread)
   unknown <- unknown_pairs(moments)
-  flat <- each_pair(is_flat(spreads$x), is_flat(spreads$y), scatter, "|") & !unknown
+  flat <- either_of_pair(is_flat(spreads$x), is_flat(spreads$y), scatter) & !unknown
   value <- pmin(pmax(scatter / each_pair(spreads$x, spreads$y, scatter), -1), 1)
-  value <- map("select", unknown | flat, NA, value)
+  value <- with_missing(value, unknown | flat)
   if (symmetric) {
     # Only under pairwise deletion does stats doubt that a column agrees with itself.
     certain <- if (is.matrix(moments$count)) !is.na(value) else moments$count > 1
     certain <- certain & row(value) == col(value)
     value <- map("select", certain, 1, value)
-    flat <- flat & !certain
+    if (is.matrix(flat)) flat <- flat & !certain
   }
   if (any(flat)) warn("the standard deviation is zero")
   value

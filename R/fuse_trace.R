@@ -43,8 +43,15 @@ trace_code <- function(code, frame, run) {
   if (is.null(rule)) trace_call(code, frame, run) else rule(code, frame, run)
 }
 
+called_name <- function(callee) {
+  if (is.name(callee)) {
+    return(as.character(callee))
+  }
+  sub("^(base|stats|fusemat)::", "", deparse(callee, backtick = FALSE)[1])
+}
+
 trace_call <- function(code, frame, run) {
-  name <- sub("^(base|stats|fusemat)::", "", deparse(code[[1]], backtick = FALSE)[1])
+  name <- called_name(code[[1]])
   f <- if (is.name(code[[1]])) get(name, frame, mode = "function") else eval(code[[1]], frame)
   arguments <- lapply(as.list(code)[-1], trace_code, frame, run)
   elementwise <- any(vapply(arguments, is_on_card, NA))

@@ -242,8 +242,9 @@ weighted_places <- function(weights, total, size, replace) {
   target <- draw("uniform", size, weights) * max(running)
   below <- constant(0, size, weights, "int")
   for (step in rev(as.integer(2^(seq_len(ceiling(log2(total))) - 1)))) {
-    short <- elements_at(running, below + step) < target
-    below <- below + step * (short & !is.na(short))
+    # A place past the end gives NA, and is passed over.
+    further <- below + step
+    below <- map("pmax.na.rm", below, further * (elements_at(running, further) < target))
   }
   below + 1L
 }

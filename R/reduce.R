@@ -18,7 +18,13 @@ NULL
 #' @rdname reductions
 #' @export
 Summary.gpuarray <- function(..., na.rm = FALSE) {
-  value <- if (...length() == 1) .Call(`_fusemat_cpp_summary`, .Generic, ..1, na.rm)
+  value <- if (...length() != 1) {
+    NULL
+  } else if (.Generic != "any" && .Generic != "all") {
+    .Call(`_fusemat_cpp_summary`, .Generic, ..1, na.rm)
+  } else if (identical(na.rm, FALSE) && cpp_is_operand(..1)) {
+    decide(..1, .Generic == "any")
+  }
   if (is.null(value)) summarise_parts(.Generic, list(...), na.rm) else value
 }
 
@@ -124,7 +130,7 @@ reduce_margin <- function(x, margin, reducer, na_rm, dims = 1, type = real_type_
 margin_method <- function(original, margin, reducer) {
   function(x, na.rm = FALSE, dims = 1, ...) {
     usual <- identical(na.rm, FALSE) && identical(dims, 1)
-    direct <- if (usual) cpp_margin_statistic(x, margin, reducer)
+    direct <- if (usual) cpp_margin_statistic(peek(x), margin, reducer)
     if (!is.null(direct)) {
       return(direct)
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "linalg/norm.h"
 #include "linalg/product.h"
@@ -38,12 +39,16 @@ int halvings_for_rounding(const Array& x, double one_norm) {
   const double leading = pade_coefficients().back();
   double log_error = std::log2(leading * leading / order / one_norm / epsilon(x.type()));
   Array sums = constant_like(x, 1);
+  Dense growths(x.card(), DType::float64, {order, 1});
   for (int power = 0; power < order; ++power) {
     sums = reduce(magnitude(x) * sums, Sink::each_column, {Reducer::sum, false}, DType::float64);
-    const double largest = norm(sums, Norm::largest);
+    const Array largest = reduce(sums, Sink::whole, {Reducer::max, false}, DType::float64);
+    store_into(growths.view().block(power, 0, 1, 1), largest);
+    sums = sums / largest;
+  }
+  for (const double largest : download_doubles(std::move(growths).finish())) {
     if (largest == 0) return 0;
     log_error += std::log2(largest);
-    sums = sums / constant_like(sums, largest);
   }
   return std::max(0, static_cast<int>(std::ceil(log_error / (order - 1))));
 }
@@ -105,7 +110,7 @@ Array matrix_exponential(const Array& x) {
   std::optional<EvenPowers> powers(real);
   const double growth = std::max(std::pow(norm(powers->sixth, Norm::one), 1.0 / 6),
                                  std::pow(norm(powers->fourth, Norm::one), 1.0 / 4));
-  if (halvings > 0 && is_finite(growth)) {
+  if (is_finite(growth) && halvings_to(growth, pade_reach) < halvings) {
     halvings = std::min(
         halvings, std::max(halvings_to(growth, pade_reach), halvings_for_rounding(real, one_norm)));
   }
