@@ -40,7 +40,7 @@
 #'   tcrossprod,gputall,ANY-method tcrossprod,gputall,on_card-method
 #'   colSums,gputall-method colMeans,gputall-method rowSums,gputall-method rowMeans,gputall-method
 #'   sweep,gputall,ANY,ANY-method sweep,gputall,ANY,on_card-method drop,gputall-method
-#'   var,gputall-method sd,gputall-method
+#'   var,gputall,ANY-method sd,gputall-method
 NULL
 
 # Functions of blocks are defined here, and not inside the methods, so that a saved recipe does not

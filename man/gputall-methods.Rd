@@ -26,7 +26,7 @@
 \alias{sweep,gputall,ANY,ANY-method}
 \alias{sweep,gputall,ANY,on_card-method}
 \alias{drop,gputall-method}
-\alias{var,gputall-method}
+\alias{var,gputall,ANY-method}
 \alias{sd,gputall-method}
 \title{What works on a tall matrix}
 \description{
