@@ -1,5 +1,6 @@
 #include "core/indexing.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "common/error.h"

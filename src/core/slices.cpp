@@ -1,5 +1,7 @@
 #include "core/slices.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 #include "common/settings.h"
 #include "core/column_selection.h"

@@ -1,5 +1,7 @@
 #include "core/update.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 #include "common/settings.h"
 #include "core/elementwise.h"

@@ -1,6 +1,7 @@
 // Compiles on other threads, the most wanted source first.
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <list>
 #include <mutex>

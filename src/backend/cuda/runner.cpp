@@ -1,6 +1,7 @@
 #include "backend/cuda/runner.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 #include "backend/cuda/codegen.h"
