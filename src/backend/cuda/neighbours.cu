@@ -8,7 +8,7 @@ constexpr int threads = 128;
 constexpr int warps = threads / 32;
 
 // A warp moves the later neighbours down, 32 at a time from the end.
-__device__ void insert(const Ranking& ranking, Index query, Neighbour newcomer) {
+__device__ inline void insert(const Ranking& ranking, Index query, Neighbour newcomer) {
   for (int rank = ranking.k - 1 - static_cast<int>(threadIdx.x % 32);; rank -= 32) {
     const bool moves = rank >= 0 && newcomer.precedes(ranking.get(query, rank));
     Neighbour successor = newcomer;
