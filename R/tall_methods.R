@@ -179,6 +179,10 @@ rbind.gputall <- rbind.gpuarray
 #' @export
 xtfrm.gputall <- function(x) refuse_tall("Sorting")
 
+# The default method reaches xtfrm() inside as.vector(), whose S4 dispatch hides the error's class.
+#' @export
+sort.gputall <- function(x, decreasing = FALSE, ...) xtfrm(x)
+
 #' @export
 t.gputall <- function(x) refuse_tall("t()", "crossprod(x, y) gives t(x) %*% y")
 

@@ -44,6 +44,7 @@ for_each_card(function(card) {
           cumsum(a)
         }
         materialize(x)
+        gc() # What has a finalizer outlives one collection.
         c(cells = gc()[1, 1], card = card(id)$stats()$memory_used,
           process = ps::ps_memory_info()[["rss"]])
       })
