@@ -15,7 +15,9 @@ float_error <- function(got, a, b) (got - a %*% b) / (2^-24 * abs(a) %*% abs(b))
 
 test_that("TF32 slices are as accurate as native products, in every layout", {
   set.seed(1)
-  shapes <- list(c(512, 256, 64), c(301, 1003, 77), c(50, 700, 530), c(260, 9000, 128), c(3, 300, 2))
+  shapes <- list(
+    c(512, 256, 64), c(301, 1003, 77), c(50, 700, 530), c(260, 9000, 128), c(3, 300, 2)
+  )
   for (shape in shapes) {
     for (layout in 0:3) {
       a <- random_floats(shape[1], shape[2])
