@@ -2,6 +2,7 @@
 run_ranks <- function(ranks, ...) {
   # Loading Rmpi would start MPI in this process.
   skip_if(system.file(package = "Rmpi") == "" || Sys.which("mpirun") == "", "no Rmpi or mpirun")
+  skip_if(ranks > 2 && isTRUE(as.logical(Sys.getenv("_R_CHECK_LIMIT_CORES_"))), "two cores at most")
   withr::local_envvar(
     R_LIBS = paste(.libPaths(), collapse = ":"), R_TESTS = "", OMP_NUM_THREADS = "1",
     OPENBLAS_NUM_THREADS = "1", OMPI_ALLOW_RUN_AS_ROOT = "1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM = "1",
