@@ -208,6 +208,12 @@ as.logical.gputall <- as.logical.gpuarray
 #' @export
 as.data.frame.gputall <- as.data.frame.gpuarray
 
+#' @export
+as.ts.gputall <- as.ts.gpuarray
+
+#' @export
+format.gputall <- format.gpuarray
+
 # Printing never waits for another rank, so one rank can do it alone.
 #' @export
 print.gputall <- function(x, ...) {

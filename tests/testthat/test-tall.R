@@ -69,6 +69,10 @@ for_each_card(function(card) {
       expect_identical(as.matrix(x %*% data.frame(s = 1:0)), cbind(s = c(1, 2, 0.5)))
       colnames(x) <- c("u", "v")
       expect_identical(as.data.frame(x * 2), data.frame(u = c(2, 4, 1), v = c(2, 2, 4)))
+      withr::with_options(list(fusemat.fallback = "silent"), {
+        expect_identical(format(x), format(as.matrix(x)))
+        expect_identical(as.ts(x), as.ts(as.matrix(x)))
+      })
       m <- cbind(c(0.1, NA, 3), 4:6)
       x <- gputall(m, type = "float", stream = stream, block_rows = 2)
       expect_identical(as.matrix(x), to_float(m))
