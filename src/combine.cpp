@@ -33,8 +33,7 @@ std::vector<Array> arrays_in(SEXP arguments) {
 // The extent that all parts are given. `along` is 0 for rbind() and 1 for cbind().
 Index shared_extent(const std::vector<Part>& parts, int along) {
   const char* unit = along == 0 ? "columns" : "rows";
-  const auto first =
-      std::find_if(parts.begin(), parts.end(), [](auto& part) { return part.matrix; });
+  const auto first = std::ranges::find_if(parts, [](auto& part) { return part.matrix; });
   Index size = 0;
   for (const Part& part : parts) size = std::max(size, part.size);
   if (first != parts.end()) size = first->size;
@@ -63,7 +62,7 @@ SEXP joined_labels(const std::vector<Part>& parts, int along, Index total) {
     return part.matrix ? labels_of(part, along) != R_NilValue
                        : part.count > 0 && LENGTH(part.label) > 0;
   };
-  if (std::none_of(parts.begin(), parts.end(), is_labelled)) return R_NilValue;
+  if (std::ranges::none_of(parts, is_labelled)) return R_NilValue;
   SEXP labels = PROTECT(Rf_allocVector(STRSXP, total));
   Index first = 0;
   for (const Part& part : parts) {
@@ -128,7 +127,7 @@ SEXP cpp_bind(SEXP arguments, SEXP labels, int margin) {
   const int along = margin - 1;
   std::vector<Part> parts;
   for (const Array& array : arrays) {
-    const auto k = static_cast<Index>(parts.size());
+    const auto k = std::ssize(parts);
     SEXP object = unwrap(VECTOR_ELT(arguments, k));
     const bool matrix = Rf_isMatrix(object) != FALSE;
     const bool upright = along == 1 || !matrix;
@@ -137,8 +136,7 @@ SEXP cpp_bind(SEXP arguments, SEXP labels, int margin) {
   }
   const Index size = shared_extent(parts, along);
   // An empty vector counts only if everything is empty.
-  const bool filled =
-      std::any_of(parts.begin(), parts.end(), [](auto& part) { return part.size > 0; });
+  const bool filled = std::ranges::any_of(parts, [](auto& part) { return part.size > 0; });
   Index total = 0;
   for (std::size_t k = 0; k < parts.size(); ++k) {
     if (filled && !parts[k].matrix && parts[k].size == 0) parts[k].count = 0;

@@ -131,7 +131,7 @@ SEXP cpp_kernel_launch(SEXP pointer, SEXP given, int surplus, SEXP global, SEXP 
                        SEXP shared) {
   Kernel& kernel = kernel_of(pointer);
   const std::vector<Parameter>& parameters = kernel.signature().parameters;
-  if (surplus > 0 || Rf_xlength(given) != static_cast<R_xlen_t>(parameters.size())) {
+  if (surplus > 0 || Rf_xlength(given) != std::ssize(parameters)) {
     std::string names;
     for (const Parameter& parameter : parameters) names += parameter.name + ", ";
     fail(Error::argument, "unused argument: `", kernel.signature().name, "` takes ", names,

@@ -107,7 +107,7 @@ Subscript read_on_host(SEXP index, Index extent, Indexed& x, std::vector<double>
     }
     places.erase(std::remove(places.begin(), places.end(), 0), places.end());
     if (lowest < 0) {
-      require_only_negative(highest, std::any_of(places.begin(), places.end(), is_missing<double>));
+      require_only_negative(highest, std::ranges::any_of(places, is_missing<double>));
       std::vector<double> kept(extent, 1);
       for (const double number : places) {
         if (-number <= static_cast<double>(extent)) kept[static_cast<Index>(-number) - 1] = 0;
@@ -115,7 +115,7 @@ Subscript read_on_host(SEXP index, Index extent, Indexed& x, std::vector<double>
       places = places_in_mask(kept, extent);
     }
   }
-  const auto count = static_cast<Index>(places.size());
+  const auto count = std::ssize(places);
   auto even = count == 0 ? Subscript::even(extent, 0)
                          : even_subscript(find_run(places.data(), count), extent);
   if (even) {
@@ -133,7 +133,7 @@ Subscript read_on_host(SEXP index, Index extent, Indexed& x, std::vector<double>
 bool lists_places(SEXP index) {
   if (TYPEOF(index) == LGLSXP) return false;
   const std::vector<double> numbers = numbers_in(index);
-  return std::none_of(numbers.begin(), numbers.end(), [](double number) { return number < 0; });
+  return std::ranges::none_of(numbers, [](double number) { return number < 0; });
 }
 
 Subscript read(SEXP index, Index extent, bool labelled, Indexed& x, std::vector<double>& places) {
@@ -184,7 +184,7 @@ bool Selection::any_missing() const {
   for (std::size_t k = 0; k < subscripts.size(); ++k) {
     if (subscripts[k].is_even()) continue;
     if (held[k].empty() ? fusemat::any_missing(subscripts[k].listed)
-                        : std::any_of(held[k].begin(), held[k].end(), is_missing<double>)) {
+                        : std::ranges::any_of(held[k], is_missing<double>)) {
       return true;
     }
   }

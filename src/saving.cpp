@@ -51,7 +51,7 @@ void set_attributes(SEXP x, SEXP attributes) {
   };
   if (r::protect([&] {
         return R_tryCatchError(
-            set_all, both, [](SEXP error, void*) { return error; }, nullptr);
+            set_all, static_cast<void*>(both), [](SEXP error, void*) { return error; }, nullptr);
       }) != R_NilValue)
     fail_damaged();
 }

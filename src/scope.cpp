@@ -45,7 +45,7 @@ void cpp_sweep_scope(SEXP kept) {
   gather(kept, spared);
   Handles& scope = scopes.at(scopes.size() - 1);
   for (auto handle = scope.begin(); handle != scope.end();) {
-    if (spared.count(*handle) != 0) {
+    if (spared.contains(*handle)) {
       ++handle;
     } else {
       (*handle)->array = {};

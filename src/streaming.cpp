@@ -63,8 +63,7 @@ SEXP cpp_send_rows(SEXP x, double skipped, double count, const std::string& type
   auto arrival = std::make_unique<Arrival>(Card::open(card), rows, type_named(type));
   return r::protect([&] {
     SEXP ticket = PROTECT(R_MakeExternalPtr(nullptr, R_NilValue, x));
-    R_RegisterCFinalizerEx(
-        ticket, [](SEXP abandoned) { take(abandoned); }, FALSE);
+    R_RegisterCFinalizerEx(ticket, [](SEXP abandoned) { take(abandoned); }, FALSE);
     R_SetExternalPtrAddr(ticket, arrival.release());
     UNPROTECT(1);
     return ticket;

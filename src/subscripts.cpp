@@ -25,8 +25,8 @@ bool fits(const Indexed& x, SEXP indices) {
 SEXP plain_scalar(Indexed& x, const Subscripts& subscripts) {
   const int type = TYPEOF(x.object);
   const DType host_type = type == REALSXP ? DType::float64 : DType::int32;
-  const bool even = std::all_of(subscripts.begin(), subscripts.end(),
-                                [](const Subscript& subscript) { return subscript.is_even(); });
+  const bool even = std::ranges::all_of(
+      subscripts, [](const Subscript& subscript) { return subscript.is_even(); });
   SEXP altrep = find_altrep(x.object);
   SEXP in_r = altrep != nullptr ? R_altrep_data2(altrep) : x.object;
   Word word = 0;
@@ -51,7 +51,7 @@ SEXP plain_scalar(Indexed& x, const Subscripts& subscripts) {
 void set_extents(SEXP result, const Indexed& x, const Selection& selection, bool drop) {
   const Subscripts& subscripts = selection.subscripts;
   const auto is_kept = [&](const Subscript& subscript) { return !drop || subscript.count != 1; };
-  const auto kept = std::count_if(subscripts.begin(), subscripts.end(), is_kept);
+  const auto kept = std::ranges::count_if(subscripts, is_kept);
   if (drop && kept < 2) return;
   SEXP dim = PROTECT(Rf_allocVector(INTSXP, kept));
   int* extent = INTEGER(dim);

@@ -1,6 +1,8 @@
 // Distances between the rows of matrices, and the steps of a search for the nearest.
 #pragma once
 
+#include <bit>
+
 #include "backend/metrics.h"
 
 namespace fusemat {
@@ -115,7 +117,7 @@ FUSEMAT_INLINE int lowest_bit(unsigned word) {
 #ifdef __CUDA_ARCH__
   return __ffs(static_cast<int>(word)) - 1;
 #else
-  return __builtin_ctz(word);
+  return std::countr_zero(word);
 #endif
 }
 

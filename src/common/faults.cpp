@@ -11,6 +11,9 @@ int countdown = 0;
 
 int fail_allocation(int n) { return std::exchange(countdown, n); }
 
-bool allocation_must_fail() { return countdown > 0 && --countdown == 0; }
+bool allocation_must_fail() {
+  if (countdown <= 0) return false;
+  return --countdown == 0;
+}
 
 }  // namespace fusemat

@@ -58,7 +58,7 @@ class Team {
   bool offer(Job& job) {
     std::unique_lock lock(mutex_);
     if (job_ != nullptr) return false;
-    if (static_cast<int>(members_.size()) < job.threads - 1) recruit(job.threads - 1);
+    if (std::ssize(members_) < job.threads - 1) recruit(job.threads - 1);
     job_ = &job;
     lock.unlock();
     wake(std::min(fan_out, job.threads - 1));
@@ -73,7 +73,7 @@ class Team {
     pthread_sigmask(SIG_SETMASK, &all, &before);
     try {
       while (members_.size() < count) members_.emplace_back([this] { serve(); });
-    } catch (const std::exception&) {
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
       // Fewer threads do the same work.
     }
     pthread_sigmask(SIG_SETMASK, &before, nullptr);

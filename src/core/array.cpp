@@ -97,8 +97,7 @@ std::vector<double> download_doubles(const Array& x) {
   } else {
     std::vector<int> whole(x.size());
     download(x, whole.data(), x.type());
-    std::transform(whole.begin(), whole.end(), values.begin(),
-                   [](int value) { return convert<double>(value); });
+    std::ranges::transform(whole, values.begin(), [](int value) { return convert<double>(value); });
   }
   return values;
 }
@@ -108,7 +107,7 @@ double download_scalar(const Array& x) { return download_doubles(x).at(0); }
 void succeed(Array& current, const Array& next) {
   const auto& inputs = next.node()->inputs;
   const bool operand = next.node()->kind == Node::Kind::operation &&
-                       std::find(inputs.begin(), inputs.end(), current.node()) != inputs.end();
+                       std::ranges::find(inputs, current.node()) != inputs.end();
   const bool expendable = &current.card() == &next.card() && current.node() != next.node() &&
                           is_referred_to(current.node(), operand ? 2 : 1);
   materialize(*next.node(), expendable ? current.node() : nullptr);

@@ -18,8 +18,7 @@ struct Shape {
   Index cols = 1;
 
   Index size() const { return rows * cols; }
-  bool operator==(const Shape& other) const { return rows == other.rows && cols == other.cols; }
-  bool operator!=(const Shape& other) const { return !(*this == other); }
+  bool operator==(const Shape&) const = default;
   std::string text() const;  // "3 x 2"
 };
 

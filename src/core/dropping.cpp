@@ -24,8 +24,8 @@ void regret(const Node& node, Index variety) {
 }
 
 bool is_likely_temporary(const Node& node, Index variety) {
-  const bool regretted = std::count(needed_twice.begin(), needed_twice.end(),
-                                    Sort{node.card, node.bytes(), variety}) > 0;
+  const bool regretted =
+      std::ranges::count(needed_twice, Sort{node.card, node.bytes(), variety}) > 0;
   return take_path("drop_temporaries", node.bytes() >= least_bytes && !regretted);
 }
 

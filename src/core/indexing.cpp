@@ -30,6 +30,7 @@ Array which(const Array& mask, bool keep_na) {
   indexer_of(mask.card()).which(flags.view(), keep_na, [&](Index count) {
     return found.emplace(mask.card(), type, Shape{count, 1}).view();
   });
+  if (!found) fail(Error::device, "the card did not count the TRUE values");
   return std::move(*found).finish();
 }
 

@@ -1,6 +1,7 @@
 #include "core/lowering.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "common/settings.h"
 #include "core/windows.h"
@@ -133,7 +134,7 @@ class Lowering {
     program_.slot_count = 0;
     for (int i = 0; i < program_.length; ++i) {
       Instruction& step = program_.code[i];
-      step.target = __builtin_ctzll(~busy);
+      step.target = std::countr_one(busy);
       if (step.target >= max_slots) return false;
       program_.slot_count = std::max(program_.slot_count, step.target + 1);
       busy |= Word(1) << step.target;

@@ -42,7 +42,7 @@ void add_unvisited(Footprint& total, Node& node, Index visit) {
 
 // As x does in x * a + x. Counting it twice would double the estimate at every step of a loop.
 bool feeds_sibling(const Node& node, const std::shared_ptr<Node>& input) {
-  return std::any_of(node.inputs.begin(), node.inputs.end(), [&](const auto& sibling) {
+  return std::ranges::any_of(node.inputs, [&](const auto& sibling) {
     return sibling && sibling->is_derived() &&
            (sibling->inputs[0] == input || sibling->inputs[1] == input);
   });

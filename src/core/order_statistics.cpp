@@ -30,7 +30,7 @@ struct Bracket {
 
 // x's elements at `places`, which count from 1.
 std::vector<double> read_at(const Array& x, const std::vector<double>& places) {
-  const Shape shape{static_cast<Index>(places.size()), 1};
+  const Shape shape{std::ssize(places), 1};
   const Array index = upload(x.card(), places.data(), DType::float64, DType::float64, shape);
   return download_doubles(elements_at(x, index));
 }
@@ -96,7 +96,7 @@ std::optional<OrderStatistics> by_selection(const Array& x, const std::vector<In
   if (brackets.size() > most_brackets) return std::nullopt;
   const Array zones = zones_of(x, brackets);
   const std::vector<double> counts =
-      download_doubles(tabulate(zones, 2 * static_cast<Index>(brackets.size()) + 1));
+      download_doubles(tabulate(zones, 2 * std::ssize(brackets) + 1));
   const double present = std::accumulate(counts.begin(), counts.end(), 0.0);
   OrderStatistics found{std::vector<double>(ranks.size(), na<double>()),
                         present < static_cast<double>(x.size())};

@@ -57,7 +57,7 @@ Array places_of(const Array& cells, const std::vector<Index>& extents) {
   std::vector<Array> columns;
   Array places = constant(cells.card(), DType::float64, 1);
   for (const Index extent : extents) {
-    const auto k = static_cast<Index>(columns.size());
+    const auto k = std::ssize(columns);
     columns.push_back(as_real(whole_numbers(block(cells, 0, k, {cells.rows(), 1}))));
     places = places + compared(Op::Subtract, columns.back(), 1) * static_cast<double>(size);
     size *= extent;

@@ -42,10 +42,9 @@ Extents usual_local(const Extents& global, const LaunchLimits& limits) {
 // A CUDA kernel can only test its bounds if it is told them.
 bool may_run_beyond(Language language, const Signature& signature) {
   if (language == Language::opencl) return !signature.usage.groups;
-  return std::any_of(
-      signature.parameters.begin(), signature.parameters.end(), [](const Parameter& p) {
-        return p.kind == KernelArgument::Kind::scalar && p.type.kind != NumberType::Kind::real;
-      });
+  return std::ranges::any_of(signature.parameters, [](const Parameter& p) {
+    return p.kind == KernelArgument::Kind::scalar && p.type.kind != NumberType::Kind::real;
+  });
 }
 
 Extents chosen_local(const Extents& global, Language language, const Signature& signature,

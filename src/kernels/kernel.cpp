@@ -50,8 +50,8 @@ Prepared prepare_for_host(const std::string& source, const std::string& name, La
   }
   const std::vector<OpenClDevice> devices = survey_opencl(hooks().kernel_folders());
   if (device < 0) {
-    const auto gpu = std::find_if(devices.begin(), devices.end(),
-                                  [](const OpenClDevice& each) { return each.type == "gpu"; });
+    const auto gpu =
+        std::ranges::find_if(devices, [](const OpenClDevice& each) { return each.type == "gpu"; });
     device = gpu == devices.end() ? 0 : static_cast<int>(gpu - devices.begin());
   } else if (static_cast<std::size_t>(device) >= devices.size()) {
     fail(Error::card, "there is no OpenCL device ", device, ": the last is ", devices.size() - 1);
@@ -161,7 +161,7 @@ void Kernel::launch(const std::vector<Argument>& arguments, const LaunchRequest&
          " bytes of local memory, and the most is ", limits.shared_bytes);
   }
   const Extents& global = launch.geometry.global;
-  if (std::count(global.begin(), global.end(), 0) > 0) return;
+  if (std::ranges::count(global, 0) > 0) return;
 
   // Pending inputs go first, as once computed they no longer share the targets.
   for (const Kind kind : {Kind::read, Kind::written}) {

@@ -14,13 +14,14 @@ using Edits = std::map<std::size_t, std::string>;
 
 std::string edited(const std::string& source, const Tokens& tokens, const Edits& edits) {
   std::string result;
-  const char* from = source.data();
+  std::size_t from = 0;
   for (const auto& [position, replacement] : edits) {
     const std::string_view old = tokens[position].text;
-    result.append(from, old.data()).append(replacement);
-    from = old.data() + old.size();
+    const std::size_t at = old.data() - source.data();
+    result.append(source, from, at - from).append(replacement);
+    from = at + old.size();
   }
-  return result.append(from, source.data() + source.size());
+  return result.append(source, from);
 }
 
 // Whether the token at `at` puts a variable in local memory, and does not just qualify a pointer.
@@ -33,10 +34,6 @@ bool declares_local_storage(const Tokens& tokens, std::size_t at) {
   return tokens.peek(at) != "*";
 }
 
-bool starts_with(std::string_view word, std::string_view start) {
-  return word.substr(0, start.size()) == start;
-}
-
 // What a word needs that CUDA lacks, or null.
 const char* missing_feature(const Token& token) {
   const std::string_view word = token.text;
@@ -47,8 +44,8 @@ const char* missing_feature(const Token& token) {
     return "vector types";
   if (token.is_any({"image1d_t", "image2d_t", "image3d_t", "sampler_t"})) return "images";
   if (token.is_any({"half", "vload_half", "vstore_half"})) return "half-precision numbers";
-  if (starts_with(word, "async_work_group_") || word == "event_t") return "asynchronous copies";
-  if (starts_with(word, "sub_group_") || starts_with(word, "get_sub_group_")) return "sub-groups";
+  if (word.starts_with("async_work_group_") || word == "event_t") return "asynchronous copies";
+  if (word.starts_with("sub_group_") || word.starts_with("get_sub_group_")) return "sub-groups";
   return token.is_any({"read_pipe", "write_pipe", "enqueue_kernel"}) ? "pipes and queues" : nullptr;
 }
 
@@ -100,7 +97,7 @@ std::string entry_for(const Signature& signature) {
 void hoist(const Tokens& tokens, std::size_t at, std::size_t block, std::size_t anchor,
            Edits& edits) {
   const auto spelling = [&](std::size_t i) {
-    return edits.count(i) != 0 ? edits[i] : std::string(tokens[i].text);
+    return edits.contains(i) ? edits[i] : std::string(tokens[i].text);
   };
   while (tokens.peek(at - 1).is_any({"volatile", "const"})) --at;
   const std::size_t block_end = tokens.closing(block);

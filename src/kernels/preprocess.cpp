@@ -133,7 +133,7 @@ class Preprocessor {
   }
 
   bool holds(const Tokens& line) {
-    const auto defined = [&](std::size_t i) { return macros_.count(line.peek(i).text) != 0; };
+    const auto defined = [&](std::size_t i) { return macros_.contains(line.peek(i).text); };
     if (line[0].is_any({"ifdef", "ifndef"})) return defined(1) == (line[0] == "ifdef");
     Tokens condition, expanded;
     for (std::size_t i = 1; i < line.size(); ++i) {

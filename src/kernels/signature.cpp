@@ -193,8 +193,8 @@ class Outline {
                      std::size_t end) {
     for (std::size_t i = 1; i < head.size(); i = head.closing(i) + 1) {
       if (head[i] != "(" || !head[i - 1].is_word() || is_attribute(head[i - 1])) continue;
-      const bool is_kernel = std::any_of(head.begin(), head.end(),
-                                         [&](const Token& token) { return marks_kernel(token); });
+      const bool is_kernel =
+          std::ranges::any_of(head, [&](const Token& token) { return marks_kernel(token); });
       by_name_.emplace(head[i - 1].text, functions_.size());
       functions_.push_back({text(scope, head[i - 1].text), head, i, body, end, is_kernel});
       return;

@@ -85,7 +85,7 @@ Tokens tokenize(std::string_view source) {
     const std::string_view piece = source.substr(0, gap > 0 ? gap : token_length(source));
     if (gap == 0) tokens.push_back({piece, line, starts_line});
     starts_line = gap > 0 && (starts_line || piece == "\n");
-    line += static_cast<int>(std::count(piece.begin(), piece.end(), '\n'));
+    line += static_cast<int>(std::ranges::count(piece, '\n'));
     source.remove_prefix(piece.size());
   }
   return tokens;

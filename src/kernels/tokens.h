@@ -14,9 +14,8 @@ struct Token {
   bool starts_line = false;
 
   bool operator==(std::string_view other) const { return text == other; }
-  bool operator!=(std::string_view other) const { return text != other; }
   bool is_any(std::initializer_list<std::string_view> words) const {
-    return std::find(words.begin(), words.end(), text) != words.end();
+    return std::ranges::find(words, text) != words.end();
   }
   bool is_word() const;
 };

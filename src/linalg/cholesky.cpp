@@ -26,7 +26,7 @@ std::optional<Index> factor_halves(Card& card, const View& a) {
   if (!solve_by_products(card, {{first}, Triangle::lower}, {coupling, true})) return std::nullopt;
   multiply_symmetric(card, Triangle::lower, -1, {coupling}, 1, second);
   const auto minor = factor_halves(card, second);
-  return minor > 0 ? *minor + half : minor;
+  return minor && *minor > 0 ? *minor + half : minor;
 }
 
 // Factors x into a. Returns the order of the first minor that is not positive, or 0.

@@ -14,7 +14,7 @@ namespace {
 constexpr int max_climbs = 4;
 
 std::vector<Triangular> transposed(std::vector<Triangular> factors) {
-  std::reverse(factors.begin(), factors.end());
+  std::ranges::reverse(factors);
   for (Triangular& t : factors) t = t.t();
   return factors;
 }

@@ -210,8 +210,8 @@ class Emulation {
     const Index bottom = std::min(c.rows, top + blocks_.rows);
     const Planes left =
         split(product_.a.block(top, k, bottom - top, length), surveyed_.row_norms + top, 0);
-    int* sums = static_cast<int*>(
-        static_cast<void*>(workspace_.data<char>() + blocks_.left_bytes() + blocks_.right_bytes()));
+    int* sums = reinterpret_cast<int*>(workspace_.data<char>() + blocks_.left_bytes() +
+                                       blocks_.right_bytes());
     for (Index col = 0; col < c.cols; col += blocks_.cols) {
       const Index width = std::min(blocks_.cols, c.cols - col);
       const Index first = product_.triangle == Triangle::lower ? std::max(top, col) : top;

@@ -25,10 +25,10 @@ bool iterates(const Card& card, Index k, Index order) {
 // The pairs at the given positions, largest value first.
 Eigen pick(const std::vector<double>& values, const Array& vectors, std::vector<int> chosen,
            double scale) {
-  std::stable_sort(chosen.begin(), chosen.end(),
-                   [&](int x, int y) { return values[x - 1] * scale > values[y - 1] * scale; });
+  std::ranges::stable_sort(
+      chosen, [&](int x, int y) { return values[x - 1] * scale > values[y - 1] * scale; });
   const Array all = upload(vectors.card(), values.data(), DType::float64, vectors.type(),
-                           {static_cast<Index>(values.size()), 1});
+                           {std::ssize(values), 1});
   return {take_rows(all, chosen) * scale, snapshot(take_columns(vectors, chosen))};
 }
 
@@ -94,7 +94,7 @@ Eigen leading_eigen(const Array& x, Triangle triangle, Index k, Which which, Eff
     pairs = RitzPairs{download_doubles(all.values), {}, all.vectors};
   }
   std::vector<int> chosen = order_of_interest(pairs->values, by_magnitude);
-  if (which == Which::smallest_magnitude) std::reverse(chosen.begin(), chosen.end());
+  if (which == Which::smallest_magnitude) std::ranges::reverse(chosen);
   chosen.resize(k);
   return pick(pairs->values, pairs->vectors, chosen, sign / scale);
 }

@@ -117,8 +117,7 @@ std::vector<int> order_of_interest(const std::vector<double>& values, bool by_ma
   const auto interest = [&](int at) {
     return by_magnitude ? std::fabs(values[at - 1]) : values[at - 1];
   };
-  std::stable_sort(order.begin(), order.end(),
-                   [&](int x, int y) { return interest(x) > interest(y); });
+  std::ranges::stable_sort(order, [&](int x, int y) { return interest(x) > interest(y); });
   return order;
 }
 

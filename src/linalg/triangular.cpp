@@ -151,7 +151,7 @@ Dense solve_triangular(Card& card, const std::vector<Triangular>& factors,
       substitute(card, t, {b});
       return true;
     };
-    if (std::all_of(factors.begin(), factors.end(), solves)) return x;
+    if (std::ranges::all_of(factors, solves)) return x;
   }
   Dense x = right_side();
   for (const Triangular& t : factors) substitute(card, t, {x.view()});

@@ -7,8 +7,7 @@ namespace fusemat::linalg {
 namespace {
 
 Array upload_order(Card& card, const std::vector<int>& order) {
-  return upload(card, order.data(), DType::int32, DType::float64,
-                {static_cast<Index>(order.size()), 1});
+  return upload(card, order.data(), DType::int32, DType::float64, {std::ssize(order), 1});
 }
 
 Array from_one(const Array& numbers) { return numbers + constant_like(numbers, 1); }
@@ -62,13 +61,13 @@ Array keep_triangle(const Array& x, Triangle triangle, bool unit) {
 }
 
 Array take_rows(const Array& x, const std::vector<int>& order) {
-  const Shape shape{static_cast<Index>(order.size()), x.cols()};
+  const Shape shape{std::ssize(order), x.cols()};
   return gather(x, recycle(upload_order(x.card(), order), shape),
                 from_one(col_numbers(x.card(), shape)));
 }
 
 Array take_columns(const Array& x, const std::vector<int>& order) {
-  const Shape shape{x.rows(), static_cast<Index>(order.size())};
+  const Shape shape{x.rows(), std::ssize(order)};
   return gather(x, from_one(row_numbers(x.card(), shape)),
                 repeat_as_rows(upload_order(x.card(), order), shape.rows));
 }

@@ -30,9 +30,8 @@ void CompileQueue::work() {
   setpriority(PRIO_PROCESS, 0, 10);
   std::unique_lock lock(mutex_);
   while (!waiting_.empty()) {
-    const auto next =
-        std::max_element(waiting_.begin(), waiting_.end(),
-                         [](const Job& a, const Job& b) { return *a.worth < *b.worth; });
+    const auto next = std::ranges::max_element(
+        waiting_, [](const Job& a, const Job& b) { return *a.worth < *b.worth; });
     std::packaged_task<std::string()> task = std::move(next->task);
     waiting_.erase(next);
     lock.unlock();

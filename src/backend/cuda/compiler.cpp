@@ -87,14 +87,14 @@ void prune(const fs::path& folder) {
       files.emplace_back(entry.last_write_time(ignored), entry.path());
   }
   if (files.size() <= most_cached_kernels) return;
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   for (std::size_t i = 0; i < files.size() / 2; ++i) fs::remove(files[i].second, ignored);
 }
 
 }  // namespace
 
 Compiler::Compiler(int capability, const KernelFolders& folders, Author author)
-    : options_{text("--gpu-architecture=sm_", capability), "--std=c++17"},
+    : options_{text("--gpu-architecture=sm_", capability), "--std=c++20"},
       cache_folder_(folders.cache) {
   int major = 0;
   int minor = 0;
@@ -111,7 +111,7 @@ Compiler::Compiler(int capability, const KernelFolders& folders, Author author)
     if (entry.is_regular_file())
       header_names_.push_back(entry.path().lexically_relative(folders.headers));
   }
-  std::sort(header_names_.begin(), header_names_.end());
+  std::ranges::sort(header_names_);
   std::string everything = text(major, ".", minor);
   for (const std::string& option : options_) everything += option;
   for (const std::string& name : header_names_) {
@@ -159,7 +159,7 @@ std::string Compiler::cached(const std::string& source, const std::string& kerne
   const std::size_t header = environment_.size();
   if (contents.size() <= header) return {};
   std::string binary = contents.substr(header);
-  if (contents.compare(0, header, digest(key + binary)) != 0) return {};
+  if (!contents.starts_with(digest(key + binary))) return {};
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
   return binary;

@@ -79,13 +79,13 @@ Context::Context(Backend& backend, int device) : backend_(backend), device_(devi
 
 void Context::activate() const {
   start_cuda();
-  if (faults.count(device_) != 0) fail_after_fault(device_);
+  if (faults.contains(device_)) fail_after_fault(device_);
   // Another package may have changed the current device.
   current_device = device_;
   check(cudaSetDevice(device_));
 }
 
-bool Context::usable() const noexcept { return !forked() && faults.count(device_) == 0; }
+bool Context::usable() const noexcept { return !forked() && !faults.contains(device_); }
 
 cublasHandle_t Context::cublas() {
   if (!cublas_) {

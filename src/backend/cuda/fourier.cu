@@ -4,7 +4,6 @@
 #include <functional>
 #include <list>
 #include <numeric>
-#include <tuple>
 
 #include "backend/cuda/for_each.cuh"
 #include "backend/cuda/fourier.h"
@@ -35,10 +34,7 @@ struct Layout {
   Index batches;
   bool interleaved = false;
 
-  bool operator==(const Layout& other) const {
-    return std::tie(type, extents, batches, interleaved) ==
-           std::tie(other.type, other.extents, other.batches, other.interleaved);
-  }
+  bool operator==(const Layout&) const = default;
 };
 
 class Handle {

@@ -1,6 +1,8 @@
 // CUB's radix sort. Each kind is slow to compile, so there are four, in a file of their own.
 #pragma once
 
+#include <bit>
+
 #include "backend/cuda/context.h"
 
 namespace fusemat::cuda {
@@ -22,6 +24,6 @@ void radix_sort(Context& context, Alternating<K>& keys, Alternating<int>& positi
                 int bits);
 
 // The number of bits that the values 0 ... most need.
-inline int bits_for(Index most) { return 64 - __builtin_clzll(static_cast<Word>(most) | 1); }
+inline int bits_for(Index most) { return std::bit_width(static_cast<Word>(most) | 1); }
 
 }  // namespace fusemat::cuda

@@ -67,7 +67,7 @@ CUfunction Runner::compiled(const Launch& launch) {
   const Path setting = path_setting("compile");
   if (setting == Path::never) return nullptr;
   const std::string signature = signature_of(launch);
-  if (kernels_.size() >= most_kernels && kernels_.count(signature) == 0) return nullptr;
+  if (kernels_.size() >= most_kernels && !kernels_.contains(signature)) return nullptr;
   Kernel& kernel = kernels_[signature];
   if (kernel.function != nullptr) return kernel.function;
 

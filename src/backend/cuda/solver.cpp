@@ -56,8 +56,8 @@ class CudaSolver final : public Solver {
     }
     // A copy from pageable memory has left that memory when the call returns.
     const Buffer table = context_.scratch(blocks.size() * sizeof(void*));
-    check(cudaMemcpyAsync(table.data(), blocks.data(), table.bytes(), cudaMemcpyHostToDevice,
-                          context_.stream()));
+    check(cudaMemcpyAsync(table.data(), static_cast<const void*>(blocks.data()), table.bytes(),
+                          cudaMemcpyHostToDevice, context_.stream()));
     with_real_type(b.type, [&](auto zero) {
       using T = decltype(zero);
       const T one = 1;
@@ -95,7 +95,7 @@ class CudaSolver final : public Solver {
     const Buffer found = context_.scratch(wide.size() * sizeof(std::int64_t));
     const int info = getrf_into(a, found.data<std::int64_t>());
     fetch(wide.data(), found);
-    std::copy(wide.begin(), wide.end(), pivots.begin());
+    std::ranges::copy(wide, pivots.begin());
     return info;
   }
 

@@ -109,7 +109,7 @@ class Transfers::Job {
 };
 
 void Transfers::open_lanes(std::vector<Lane>& lanes, int count) {
-  while (static_cast<int>(lanes.size()) < count) {
+  while (std::ssize(lanes) < count) {
     Pinned memory = make_pinned(2 * slot_bytes);
     char* first = static_cast<char*>(memory.get());
     lanes.push_back({make_stream(),
@@ -138,7 +138,7 @@ std::function<void()> Transfers::upload_ahead(const View& from, const View& to) 
   // Work that is already queued may still be using the memory that the pool has given `to`.
   const std::shared_ptr<CUevent_st> ready = make_event();
   check(cudaEventRecord(ready.get(), context_.stream()));
-  const auto job = std::make_shared<Job>(*this, to, static_cast<Index>(background_lanes_.size()));
+  const auto job = std::make_shared<Job>(*this, to, std::ssize(background_lanes_));
   const std::shared_future<void> done = worker_->post(
       [job, event = ready.get(), from, to] { job->run_in_background(event, from, to); });
   // Holding `ready` here has it destroyed by this thread, and not by the worker.

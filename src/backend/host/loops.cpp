@@ -54,7 +54,7 @@ constexpr Loop loop_of() {
 }
 
 // By operation, then by DType.
-const std::array<Loop, 4> loops[] = {
+constexpr std::array<Loop, 4> loops[] = {
 #define FUSEMAT_ROW(Functor, name)                                                             \
   {loop_of<ops::Functor, int>(), loop_of<ops::Functor, int>(), loop_of<ops::Functor, float>(), \
    loop_of<ops::Functor, double>()},

@@ -62,9 +62,8 @@ std::vector<Region> lay_out(const std::vector<KernelArgument>& arguments, Messag
   for (const KernelArgument& argument : arguments) {
     KernelArgument sent = argument;
     if (argument.kind == Kind::read || argument.kind == Kind::written) {
-      auto region = std::find_if(regions.begin(), regions.end(), [&](const Region& other) {
-        return other.argument->value == argument.value;
-      });
+      auto region = std::ranges::find_if(
+          regions, [&](const Region& other) { return other.argument->value == argument.value; });
       if (region == regions.end()) {
         const std::size_t first = regions.empty() ? 0 : regions.back().end;
         region =

@@ -1,6 +1,7 @@
 #include "backend/host/pool.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "common/host_memory.h"
@@ -13,7 +14,7 @@ constexpr std::size_t least_cached_block = 1 << 19;
 
 // Eight sizes for each power of two, so that similar requests share blocks.
 std::size_t size_class(std::size_t bytes) {
-  const std::size_t step = std::size_t(1) << (60 - __builtin_clzll(bytes));
+  const std::size_t step = std::bit_floor(bytes) / 8;
   return (bytes + step - 1) / step * step;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <numeric>
 
@@ -67,7 +68,7 @@ Index spread_range(const Item* from, Item* to, Index count, bool by_value, Ends&
     high = std::max(high, from[i].key);
   }
   if (low == high) return 0;
-  const int bits = std::min(digit_bits, 64 - __builtin_clzll(count));
+  const int bits = std::min(digit_bits, std::bit_width(static_cast<Word>(count)));
   if constexpr (!same_type<T, int>) {
     constexpr Key<T> binade = Key<T>(1) << (std::numeric_limits<T>::digits - 1);
     const Index buckets = Index(1) << bits;
@@ -79,7 +80,7 @@ Index spread_range(const Item* from, Item* to, Index count, bool by_value, Ends&
       return buckets;
     }
   }
-  const int shift = std::max(0, 64 - __builtin_clzll(high - low) - bits);
+  const int shift = std::max(0, std::bit_width(high - low) - bits);
   const auto buckets = static_cast<Index>((high - low) >> shift) + 1;
   spread(from, to, count, buckets, ends, [=](Key<T> key) { return (key - low) >> shift; });
   return buckets;

@@ -62,7 +62,7 @@ TileEvaluator::TileEvaluator(const Program& program, double* workspace)
     if (step.opcode != op_constant) continue;
     with_type(step.result, [&](auto zero) {
       using T = decltype(zero);
-      std::fill_n(static_cast<T*>(static_cast<void*>(constant_run(step.entry()))), cells,
+      std::fill_n(reinterpret_cast<T*>(constant_run(step.entry())), cells,
                   from_word<T>(program.constants[step.entry()]));
     });
   }

@@ -247,7 +247,7 @@ void run(Message& request) {
                       access | CL_MEM_USE_HOST_PTR, std::max<std::size_t>(argument.bytes, 1),
                       area.data() + argument.value);
     }
-    pass(sizeof(cl_mem), &buffer);
+    pass(sizeof(cl_mem), static_cast<const void*>(&buffer));
   }
   enqueue(kernel, geometry);
   for (const KernelArgument& argument : arguments) {
