@@ -74,6 +74,9 @@ bad_calls <- function(entry) {
   # A tall value has methods of its own, or none.
   tall <- grepl("gputall", as.character(bad_arguments))[cases$bad]
   if (!is.null(entry$class)) cases <- cases[!(tall & cases$name == parameters[1]), ]
+  # Base R 4.2 fills a row of raw values among doubles from memory that it has not set.
+  raw <- as.character(bad_arguments)[cases$bad] == "as.raw(1)"
+  if (startsWith(entry$name, "rbind")) cases <- cases[!raw, ]
   seed_with(entry$name)
   if (!is_thorough()) cases <- cases[runif(nrow(cases)) < 0.05, ]
   calls <- Map(sub("^[.]{3}$", "...2", cases$name), cases$bad, f = function(name, bad) {
