@@ -22,7 +22,6 @@ compare_analyses <- function(records) {
   )
 }
 
-table_rows <- function(...) sprintf("| %s |", paste(..., sep = " | "))
 in_ms <- function(seconds) format_ms(1000 * seconds)
 
 # The geometric means of the first ten and of the others, where there are any.

@@ -15,21 +15,18 @@ operations <- alist(
 orders <- round(2^seq(2, 11, by = 0.5))
 # Larger matrices are not tried once base R takes this long.
 most_seconds <- 0.05
+# How long each is timed for.
+budget <- 0.01
 # A card counts as level within this factor, since the host shares base R's BLAS.
 margin <- 1.1
-
-median_seconds <- function(action) {
-  action()
-  stats::median(call_for(0.01, action))
-}
 
 # The seconds that a card takes without and with transfers.
 card_seconds <- function(code, values, device) {
   run <- function(x) compute(eval(code, list(x = x), globalenv()))
   resident <- materialize(gpuarray(values, card = device))
   c(
-    median_seconds(function() list(run(resident), device$synch())),
-    median_seconds(function() as.vector(run(gpuarray(values, card = device))))
+    median_seconds(function() list(run(resident), device$synch()), budget),
+    median_seconds(function() as.vector(run(gpuarray(values, card = device))), budget)
   )
 }
 
@@ -44,7 +41,7 @@ break_even <- function(code, devices) {
   wins <- NULL
   for (n in orders) {
     values <- matrix(stats::runif(n^2, -1, 1), n)
-    base <- median_seconds(function() eval(code, list(x = values), base_scope))
+    base <- median_seconds(function() eval(code, list(x = values), base_scope), budget)
     ours <- unlist(lapply(devices, card_seconds, code = code, values = values))
     wins <- rbind(wins, ours < margin * base)
     if (base > most_seconds) break

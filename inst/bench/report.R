@@ -17,6 +17,8 @@ format_ratio <- function(ratio) {
 
 format_ms <- function(ms) ifelse(is.na(ms), "failed", trimws(formatC(ms, 3, format = "fg")))
 
+table_rows <- function(...) sprintf("| %s |", paste(..., sep = " | "))
+
 # One line of the table. A target is undecided while a peer that it names has no time.
 summarise_row <- function(id, row, all_records) {
   records <- all_records[all_records$id == id, ]
@@ -79,7 +81,7 @@ markdown_table <- function(rows, records) {
     "", sprintf("Measured on %s, with %s.", records$hardware[1], software), "",
     "| Operation | ms | Mean | Collecting | Peak MB | Peers (ms) | Ratio | Target | Met |",
     "|---|--:|--:|--:|--:|---|--:|---|---|",
-    sprintf("| %s |", do.call(paste, c(cells, sep = " | ")))
+    do.call(table_rows, cells)
   )
 }
 

@@ -14,6 +14,9 @@ bench_row <- function(id, label, inputs, run, targets = NULL, max_collecting = N
 
 scaled <- function(extent) ceiling(extent * getOption("fusemat.bench.scale", 1))
 
+# The everyday functions have a row for each of these powers of ten of elements.
+powers <- function() getOption("fusemat.bench.powers", c(3, 6, 8))
+
 # Standard normal values, drawn on the card. The extents are those of the full-size benchmark.
 normal <- function(nrows, ncols, type = "double") {
   x <- fusemat::gpumat(fusemat::card(), scaled(nrows), scaled(ncols), type = type)
@@ -31,6 +34,11 @@ call_for <- function(seconds, once) {
     ends[length(ends) + 1] <- now()
     if (ends[length(ends)] - ends[1] >= seconds) return(diff(ends))
   }
+}
+
+median_seconds <- function(action, seconds) {
+  action()
+  stats::median(call_for(seconds, action))
 }
 
 # Computes whatever is pending in a result.

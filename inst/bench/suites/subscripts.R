@@ -2,7 +2,8 @@
 # so the peers copy where they would return a view.
 
 # The extents of a matrix of each size.
-sizes <- list("1e3" = c(40, 25), "1e6" = c(1000, 1000), "1e8" = c(10000, 10000))
+sizes <- lapply(powers(), \(power) if (power == 3) c(40, 25) else rep(round(10^(power / 2)), 2))
+names(sizes) <- paste0("1e", powers())
 
 # Positions in 1:extent, in no order.
 picks <- function(count, extent) {

@@ -18,7 +18,7 @@ columns <- function(n) if (n > 1e3) 100 else 10
 # `run`'s arguments are of the kinds in `...`.
 rows_of <- function(id, run, ...) {
   kinds <- c(...)
-  lapply(c(3, 6, 8), function(power) {
+  lapply(powers(), function(power) {
     bench_row(
       sprintf("%s_1e%d", id, power), sprintf("`%s`, 1e%d", deparse(body(run)), power),
       function() lapply(unname(makers[kinds]), function(make) make(10^power)), run, c(best = 1)
