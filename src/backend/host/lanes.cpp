@@ -16,9 +16,7 @@ namespace {
 constexpr int width = 4;
 using Vector = double __attribute__((vector_size(width * sizeof(double)), may_alias));
 
-constexpr bool has_lanes(Reducer reducer) {
-  return reducer != Reducer::prod && reducer != Reducer::squares;
-}
+constexpr bool has_lanes(Reducer reducer) { return reducer != Reducer::prod; }
 
 // A term is ordinary if its size is below this. Missing ones never are.
 template <class T>
@@ -44,14 +42,17 @@ FUSEMAT_INLINE void load(Vector& to, const T* from, int stride) {
 // Adds the ordinary terms of `count` V's worth of lanes, which stay in registers meanwhile. Returns
 // whether there were other terms.
 template <Reducer reducer, class T, class V, int count>
-FUSEMAT_INLINE bool add_block(const Deal& deal, int first, double* values, double* details) {
+FUSEMAT_INLINE bool add_block(const Deal& deal, int first, Running& running) {
   constexpr int lanes = same_type<V, double> ? 1 : width;
   constexpr bool minimises = reducer == Reducer::min || reducer == Reducer::which_min;
-  const V neutral = V() + (reducer == Reducer::sum ? 0 : minimises ? infinity() : -infinity());
+  constexpr bool squares = reducer == Reducer::squares;
+  constexpr bool adds = reducer == Reducer::sum || squares;
+  const V neutral = V() + (adds ? 0 : minimises ? infinity() : -infinity());
   V value[count];
   V detail[count];
-  auto* kept_values = reinterpret_cast<V*>(values + first);
-  auto* kept_details = reinterpret_cast<V*>(details + first);
+  V drift[count] = {};
+  auto* kept_values = reinterpret_cast<V*>(running.values + first);
+  auto* kept_details = reinterpret_cast<V*>(running.details + first);
 #pragma GCC unroll 2
   for (int k = 0; k < count; ++k) {
     value[k] = kept_values[k];
@@ -70,11 +71,15 @@ FUSEMAT_INLINE bool add_block(const Deal& deal, int first, double* values, doubl
       const auto ordinary = (x < ordinary_below<T>)&(x > -ordinary_below<T>);
       all_ordinary &= ordinary;
       x = ordinary ? x : neutral;
-      if constexpr (reducer == Reducer::sum) {
-        // Knuth's error-free addition. Floats and ints need none.
+      if constexpr (squares) {
+        drift[k] += x;
+        x *= x;
+      }
+      if constexpr (adds) {
+        // Knuth's error-free addition. Plain sums of floats and ints need none.
         const V sum = value[k] + x;
         const V taken = sum - value[k];
-        if (same_type<T, double>) detail[k] += (value[k] - (sum - taken)) + (x - taken);
+        if (same_type<T, double> || squares) detail[k] += (value[k] - (sum - taken)) + (x - taken);
         value[k] = sum;
       } else {
         const auto better = minimises ? x < value[k] : x > value[k];
@@ -87,6 +92,7 @@ FUSEMAT_INLINE bool add_block(const Deal& deal, int first, double* values, doubl
   for (int k = 0; k < count; ++k) {
     kept_values[k] = value[k];
     kept_details[k] = detail[k];
+    if constexpr (squares) reinterpret_cast<V*>(running.drifts + first)[k] += drift[k];
   }
   if constexpr (lanes == 1) {
     return !all_ordinary;
@@ -96,15 +102,14 @@ FUSEMAT_INLINE bool add_block(const Deal& deal, int first, double* values, doubl
 }
 
 template <Reducer reducer, class T>
-FUSEMAT_WIDE_VECTORS bool add_ordinary(Deal deal, double* values, double* details) {
+FUSEMAT_WIDE_VECTORS bool add_ordinary(Deal deal, Running& running) {
   bool others = false;
   int lane = 0;
   for (; lane + 2 * width <= deal.lanes; lane += 2 * width)
-    others |= add_block<reducer, T, Vector, 2>(deal, lane, values, details);
+    others |= add_block<reducer, T, Vector, 2>(deal, lane, running);
   for (; lane + width <= deal.lanes; lane += width)
-    others |= add_block<reducer, T, Vector, 1>(deal, lane, values, details);
-  for (; lane < deal.lanes; ++lane)
-    others |= add_block<reducer, T, double, 1>(deal, lane, values, details);
+    others |= add_block<reducer, T, Vector, 1>(deal, lane, running);
+  for (; lane < deal.lanes; ++lane) others |= add_block<reducer, T, double, 1>(deal, lane, running);
   return others;
 }
 
@@ -126,8 +131,9 @@ void add_others(const Deal& deal, bool na_rm, Accumulator* totals) {
 void Lanes::start(int count) {
   count_ = count;
   has_others_ = false;
-  std::fill_n(values_, count, reduction_.start().value);
-  std::fill_n(details_, count, reduction_.sums() ? 0 : -1);
+  std::fill_n(running_.values, count, reduction_.start().value);
+  std::fill_n(running_.details, count, reduction_.locates() ? -1 : 0);
+  if (reduction_.reducer == Reducer::squares) std::fill_n(running_.drifts, count, 0);
 }
 
 void Lanes::add(const Deal& deal) {
@@ -135,7 +141,7 @@ void Lanes::add(const Deal& deal) {
     using T = decltype(zero);
     constexpr Reducer reducer = decltype(known)::value;
     if constexpr (has_lanes(reducer)) {
-      if (!add_ordinary<reducer, T>(deal, values_, details_)) return;
+      if (!add_ordinary<reducer, T>(deal, running_)) return;
     }
     if (!has_others_) std::fill_n(others_, count_, reduction_.start());
     has_others_ = true;
@@ -152,9 +158,11 @@ void Lanes::add_run(const void* values, int count, Index position) {
 
 Accumulator Lanes::total(int lane, Reduction reduction) const {
   Accumulator total = reduction.start();
-  total.value = values_[lane];
-  if (reduction.sums()) total.error = details_[lane];
-  if (reduction.locates() && details_[lane] >= 0) total.count = static_cast<Index>(details_[lane]);
+  const double detail = running_.details[lane];
+  total.value = running_.values[lane];
+  if (!reduction.locates()) total.error = detail;
+  if (reduction.locates() && detail >= 0) total.count = static_cast<Index>(detail);
+  if (reduction.reducer == Reducer::squares) total.aside = running_.drifts[lane];
   if (has_others_) reduction.merge(total, others_[lane]);
   return total;
 }

@@ -17,6 +17,14 @@ struct Deal {
   bool one_reduction;
 };
 
+// For each lane a sum and its error, or the best value and its position.
+struct Running {
+  alignas(32) double values[tile_cells];
+  alignas(32) double details[tile_cells];
+  // Beside a sum of squares, the sum of the terms.
+  alignas(32) double drifts[tile_cells];
+};
+
 class Lanes {
  public:
   // A run is dealt to this many lanes.
@@ -41,9 +49,7 @@ class Lanes {
   Reduction reduction_;
   DType type_;
   int count_ = 0;
-  // A sum and its error, or the best value and its position.
-  alignas(32) double values_[tile_cells];
-  alignas(32) double details_[tile_cells];
+  Running running_;
   // Missing and huge terms, and all those of a product.
   bool has_others_ = false;
   Accumulator others_[tile_cells];
