@@ -37,7 +37,7 @@ call_for <- function(seconds, once) {
 }
 
 median_seconds <- function(action, seconds) {
-  action()
+  call_for(seconds, action)
   stats::median(call_for(seconds, action))
 }
 
