@@ -1,6 +1,7 @@
 #include "core/card.h"
 
 #include <algorithm>
+#include <chrono>
 #include <iomanip>
 #include <map>
 #include <utility>
@@ -24,6 +25,11 @@ Flags warnings = 0;
 std::map<int, Card*>& open_cards() {
   static auto* cards = new std::map<int, Card*>;
   return *cards;
+}
+
+// The header keeps times as seconds: nearly every source includes it, and <chrono> is slow to read.
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 std::string in_units(std::size_t bytes) {
@@ -113,9 +119,9 @@ void Card::collect_while_busy() {
 }
 
 void Card::collect(Collection level) {
-  const Clock::time_point start = Clock::now();
+  const double start = seconds_now();
   hooks().collect(level);
-  const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  const double seconds = seconds_now() - start;
   (level == Collection::full ? full_allowance_ : minor_allowance_).spend(seconds);
   ++statistics_.collections;
   statistics_.collection_seconds += seconds;
@@ -124,9 +130,8 @@ void Card::collect(Collection level) {
 }
 
 bool Card::Allowance::available() {
-  const Clock::time_point now = Clock::now();
-  const double earned = collection_share * std::chrono::duration<double>(now - updated_).count();
-  seconds_ = std::min(seconds_ + earned, most_saved_seconds);
+  const double now = seconds_now();
+  seconds_ = std::min(seconds_ + collection_share * (now - updated_), most_saved_seconds);
   updated_ = now;
   return seconds_ > 0;
 }

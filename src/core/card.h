@@ -1,7 +1,6 @@
 // A backend together with its memory policy and its statistics.
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <string>
 
@@ -77,8 +76,6 @@ class Card final : public Allocator {
   ProductPath last_product;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   // Time for collections that are not forced. It accrues as a share of wall time.
   class Allowance {
    public:
@@ -86,7 +83,7 @@ class Card final : public Allocator {
     void spend(double seconds) { seconds_ -= seconds; }
 
    private:
-    Clock::time_point updated_;
+    double updated_ = 0;
     double seconds_ = 0;
   };
 
