@@ -63,8 +63,11 @@ if (length(files) == 0) {
 }
 records <- do.call(rbind, lapply(files, utils::read.csv))
 records <- records[!duplicated(records[c("name", "by")], fromLast = TRUE), ]
-writeLines(analyses_tables(records))
+tables <- analyses_tables(records)
+writeLines(unlist(tables))
 if (opts$write != "") {
-  replace_section(opts$write, "analyses", analyses_tables(records))
-  writeLines(analyses_chart(records), file.path(dirname(opts$write), "analyses.svg"))
+  for (name in names(tables)) replace_section(opts$write, name, tables[[name]])
+  if ("gpu analyses" %in% names(tables)) {
+    writeLines(analyses_chart(records), file.path(dirname(opts$write), "analyses.svg"))
+  }
 }

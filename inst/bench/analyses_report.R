@@ -61,15 +61,16 @@ host_table <- function(x, machine) {
   )
 }
 
+# The tables that have records, named after their sections of the page.
 analyses_tables <- function(records) {
   section <- function(table, by) {
     own <- records[records$by %in% by, ]
     if (nrow(own) > 0) table(compare_analyses(own), toString(unique(own$hardware)))
   }
-  c(
-    section(gpu_table, c("fusemat", "eager", "compiled")),
-    section(host_table, c("base R", "host card"))
-  )
+  Filter(length, list(
+    "gpu analyses" = section(gpu_table, c("fusemat", "eager", "compiled")),
+    "host analyses" = section(host_table, c("base R", "host card"))
+  ))
 }
 
 # Bars on a scale of logarithms, from the line where both are equally quick, as lines of SVG.
